@@ -1,0 +1,86 @@
+# The entry points for building, testing and measuring Penstock. Each installs what it lacks.
+
+SANITIZE ?= address,undefined
+
+comma := ,
+VENV := .venv/bin
+CXX_FILES = $(shell find src tests bench -name '*.cpp' -o -name '*.hpp')
+SANITIZE_BUILD = build-sanitize$(if $(filter thread,$(SANITIZE)),-thread)
+
+# $(call configure,FOLDER,OPTIONS). Once a folder is configured, Ninja reruns CMake whenever that is needed.
+configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja $(2)
+
+# $(call run_tests,FOLDER,PYTEST_OPTIONS). Runs both suites even if the first fails.
+define run_tests
+rm -rf $(1)/reports
+$(1)/unit_tests --gtest_brief=1 --gtest_output=xml:$(1)/reports/unit.xml; unit=$$?; \
+  PENSTOCK_BIN=$(CURDIR)/$(1)/penstock $(VENV)/pytest --junitxml=$(1)/reports/pytest.xml $(2) && exit $$unit
+endef
+
+.PHONY: all demo test test-full sanitize lint format docs bench clean configure-tests build-tests
+.PHONY: needs-build needs-test needs-lint needs-bench
+# Ninja and clang-tidy use every core already, and apt cannot run twice at once.
+.NOTPARALLEL:
+
+all: needs-build
+	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
+	@cmake --build build --target penstock
+
+demo: all
+	@scripts/demo.sh build/penstock
+
+test: build-tests
+	$(call run_tests,build,-m 'not full')
+
+test-full: build-tests
+	export PENSTOCK_FULL=1; $(call run_tests,build)
+	$(MAKE) sanitize SANITIZE=address,undefined
+	$(MAKE) sanitize SANITIZE=thread
+
+sanitize: export UBSAN_OPTIONS = halt_on_error=1:print_stacktrace=1:exitcode=66
+sanitize: export ASAN_OPTIONS = exitcode=66
+sanitize: export TSAN_OPTIONS = halt_on_error=1:exitcode=66
+sanitize: export PENSTOCK_SANITIZE = $(SANITIZE)
+sanitize: needs-test
+	cmake -S . -B $(SANITIZE_BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
+	  -DPENSTOCK_TESTS=ON -DPENSTOCK_SANITIZE=$(SANITIZE)
+	cmake --build $(SANITIZE_BUILD) --target penstock unit_tests
+	$(call run_tests,$(SANITIZE_BUILD),-m 'not full')
+
+lint: needs-lint configure-tests
+	@clang-format-19 --dry-run --Werror $(CXX_FILES)
+	$(VENV)/ruff check
+	$(VENV)/ruff format --check
+	$(VENV)/mypy
+	$(VENV)/python scripts/check_layers.py src
+	scripts/tidy.sh build
+
+format: needs-lint
+	@clang-format-19 -i $(CXX_FILES)
+	$(VENV)/ruff check --select I --fix
+	$(VENV)/ruff format
+
+docs: all
+	build/penstock plugins --markdown > build/plugins.md
+	mv build/plugins.md docs/plugins.md
+
+bench: all needs-bench build/bench/json_floor build/bench/measure
+	@/usr/bin/python3 -m bench $(subst $(comma), ,$(ONLY))
+
+clean:
+	rm -rf build build-sanitize build-sanitize-thread
+
+configure-tests: needs-test
+	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
+	@grep -q '^PENSTOCK_TESTS:.*=ON$$' build/CMakeCache.txt || cmake -S . -B build -DPENSTOCK_TESTS=ON
+
+build-tests: configure-tests
+	@cmake --build build --target penstock unit_tests
+
+build/bench/json_floor: LDLIBS = -lsimdjson
+build/bench/%: bench/%.cpp | needs-build
+	@mkdir -p $(@D)
+	g++ -std=c++20 -O2 -Wall -Wextra -o $@ $< $(LDLIBS)
+
+needs-build needs-test needs-lint needs-bench: needs-%:
+	@scripts/install.sh $*

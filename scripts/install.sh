@@ -1,0 +1,57 @@
+#!/bin/bash
+# Installs what one kind of work lacks: Debian packages, and for tests and lint the Python tools in .venv.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=(g++ cmake ninja-build mold ccache pkg-config
+  libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev)
+python=(python3-venv ca-certificates)
+test=(libgtest-dev libgmock-dev librapidcheck-dev)
+lint=(clang-format-19 clang-tidy-19)
+bench=(python3)
+
+install_packages() {
+  if ! command -v dpkg-query >/dev/null; then
+    echo "This system has no apt. Penstock needs its equivalents of: $*" >&2
+    return
+  fi
+  local installed package missing=() as_root=()
+  installed=$(dpkg-query --show --showformat='${db:Status-Status} ${Package}\n' "$@" 2>/dev/null || true)
+  for package; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+
+  echo "Installing ${missing[*]}" >&2
+  ((EUID == 0)) || as_root=(sudo)
+  # One unreachable third-party source must not stop us; a package that cannot be found fails below.
+  "${as_root[@]}" apt-get update -qq >&2 || true
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --no-install-recommends -o DPkg::Lock::Timeout=120 "${missing[@]}" >&2
+}
+
+# The copy of a requirements file inside .venv records that it was installed in full.
+install_requirements() {
+  cmp -s "$1" ".venv/$1" && return
+  [[ -x .venv/bin/pip ]] || /usr/bin/python3 -m venv .venv
+  echo "Installing $1 into .venv" >&2
+  .venv/bin/pip install --quiet --disable-pip-version-check --requirement "$1" >&2
+  cp "$1" .venv/
+}
+
+case "${1-}" in
+  build) install_packages "${build[@]}" ;;
+  bench) install_packages "${build[@]}" "${bench[@]}" ;;
+  test)
+    install_packages "${build[@]}" "${python[@]}" "${test[@]}"
+    install_requirements requirements-test.txt
+    ;;
+  lint)
+    install_packages "${python[@]}" "${lint[@]}"
+    install_requirements requirements-lint.txt
+    ;;
+  *)
+    echo "usage: $0 build|test|lint|bench" >&2
+    exit 2
+    ;;
+esac

@@ -1,0 +1,19 @@
+#!/bin/bash
+# Runs clang-tidy on all cores over the given C++ files, or over all of them.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+build=${1:?usage: $0 BUILD_FOLDER [FILE...]}
+shift
+
+# Largest first, so that no core is left waiting on one long file at the end.
+files() {
+  if (($#)); then ls -S "$@"; else find src tests bench -name '*.cpp' -exec ls -S {} +; fi
+}
+
+# The compile commands are GCC's, so clang is told to pass over flags that it does not know. Files that CMake does
+# not build (bench/) borrow the flags of one that it does.
+files "$@" | xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
+  clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option \
+  --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments 2>&1 |
+  sed -E '/^[0-9]+ warnings? generated\.$/d'
