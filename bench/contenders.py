@@ -1,0 +1,164 @@
+"""The programs that are timed: how each is started, when it is done, and how its output is checked."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple
+
+from bench import BUILD, BenchError
+from bench.checks import check_content, check_count, count_new_lines
+from bench.datasets import Dataset
+
+FOLDER = BUILD / "bench" / "run"
+OUTPUT = FOLDER / "output"
+TIMEOUT_SECONDS = 600
+
+Settings = Mapping[str, str]
+
+
+class Figures(NamedTuple):
+    wall: float  # seconds
+    cpu: float  # seconds, user and system
+    memory: float  # peak resident bytes
+
+
+@dataclass(frozen=True)
+class Pipeline:
+    """One file through some processors into another."""
+
+    processors: Sequence[Mapping[str, object]] = ()
+    source: Settings = field(default_factory=dict)
+    destination: Settings = field(default_factory=dict)
+
+    def write(self, source: Path, **both_ends: str) -> str:
+        def connector(kind: str, path: Path, settings: Settings) -> dict[str, object]:
+            settings = {"path": str(path), **settings, **both_ends}
+            return {"id": kind, "type": kind, "plugin": "builtin:file", "settings": settings}
+
+        pipeline = {
+            "id": "bench",
+            "status": "running",
+            "connectors": [
+                connector("source", source, self.source),
+                connector("destination", OUTPUT, self.destination),
+            ],
+            "processors": [{"id": f"step{index}", **step} for index, step in enumerate(self.processors)],
+        }
+        path = FOLDER / "pipeline.yaml"
+        path.write_text(json.dumps({"version": "2.2", "pipelines": [pipeline]}, indent=2))
+        return str(path)
+
+
+@dataclass
+class Contender(ABC):
+    data: Dataset
+    name: str = field(kw_only=True)
+
+    @abstractmethod
+    def command(self) -> list[str]: ...
+
+    def is_available(self) -> bool:
+        return True
+
+    def note(self) -> str:
+        """What a reader of the table has to know about this contender's figures."""
+        return ""
+
+    def wait(self, process: subprocess.Popen[bytes]) -> bool:
+        """Returns when the work is done, with whether it went well."""
+        return process.wait(TIMEOUT_SECONDS) == 0
+
+    def check(self) -> None:
+        check_count(OUTPUT, self.data.records)
+
+    def run(self) -> Figures:
+        """Times one run from an empty folder and a quiet disk. After a failure the folder is kept."""
+        shutil.rmtree(FOLDER, ignore_errors=True)
+        FOLDER.mkdir(parents=True)
+        report, log = FOLDER / "figures", FOLDER / "log"
+        command = [str(BUILD / "bench" / "measure"), str(report), *self.command()]
+        os.sync()
+        with log.open("wb") as sink, subprocess.Popen(command, cwd=FOLDER, stdout=sink, stderr=sink) as process:
+            try:
+                succeeded = self.wait(process)
+            except subprocess.TimeoutExpired:
+                succeeded = False
+            finally:
+                process.terminate()
+        if not succeeded:
+            raise BenchError(f"{self.name} did not finish its work:\n{log.read_text(errors='replace')[-2000:]}")
+        self.check()
+        figures = Figures(*map(float, report.read_text().split()))
+        shutil.rmtree(FOLDER)
+        return figures
+
+
+@dataclass
+class Penstock(Contender):
+    pipeline: Pipeline
+    name: str = field(default="Penstock", kw_only=True)
+
+    def command(self) -> list[str]:
+        program = os.path.abspath(os.environ.get("PENSTOCK_BIN", BUILD / "penstock"))
+        return [program, "run", self.pipeline.write(self.data.input()), "--once", "--state", str(FOLDER / "state")]
+
+    def check(self) -> None:
+        check_content(OUTPUT, self.data.expected())
+
+
+@dataclass
+class Floor(Contender):
+    name: str = field(default="floor", kw_only=True)
+
+    def command(self) -> list[str]:
+        return [str(BUILD / "bench" / "json_floor"), str(self.data.input()), str(OUTPUT)]
+
+    def note(self) -> str:
+        return "simdjson's DOM parse and print of the records as JSON lines, on one thread; checked by count."
+
+
+@dataclass
+class Conduit(Contender):
+    pipeline: Pipeline
+    name: str = field(default="Conduit", kw_only=True)
+
+    def is_available(self) -> bool:
+        return bool(os.environ.get("CONDUIT_BIN"))
+
+    def command(self) -> list[str]:
+        # The fastest of the settings tried: both engines, and batches of 1 to 10,000 records.
+        batching = {"sdk.batch.size": "1000", "sdk.batch.delay": "10ms"}
+        return [
+            os.path.abspath(os.environ["CONDUIT_BIN"]),
+            "run",
+            "--api.enabled=false",
+            "--preview.pipeline-arch-v2",
+            "--preview.pipeline-arch-v2-disable-metrics",
+            "--pipelines.exit-on-degraded",
+            f"--pipelines.path={self.pipeline.write(self.data.input(), **batching)}",
+        ]
+
+    def note(self) -> str:
+        if not self.is_available():
+            return "skipped; set CONDUIT_BIN to its program."
+        return (
+            f"v2 engine, batches of 1,000, on the first {self.data.records:,} records. It is timed until its output "
+            "is complete, which it does not sync; checked by count, as it rounds numbers."
+        )
+
+    def wait(self, process: subprocess.Popen[bytes]) -> bool:
+        """Conduit follows its input for ever, so it is done when the output holds every record."""
+        deadline = time.monotonic() + TIMEOUT_SECONDS
+        OUTPUT.touch()
+        with OUTPUT.open("rb") as output:
+            missing = self.data.records
+            while missing > 0 and process.poll() is None and time.monotonic() < deadline:
+                time.sleep(0.01)
+                missing -= count_new_lines(output)
+        return missing <= 0

@@ -1,0 +1,157 @@
+"""Seeded inputs, each with the output that a correct run gives. Both are cached under build/bench/inputs."""
+
+import hashlib
+import itertools
+import random
+import shutil
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from bench import BUILD
+
+CACHE = BUILD / "bench" / "inputs"
+
+Row = list[str]  # the members of a JSON object, as text: '"id":1'
+Case = tuple[str, str]  # an input record and its expected output, without the position
+
+NAMES = ["Ada Okafor", "Li Wei", "Zoë Martin", "Ravi Patel", "Sam O'Neil", "Maria Souza", "Jan Novak", "Aiko Sato"]
+CITIES = ["Lagos", "Zürich", "Osaka", "Lima", "Toronto", "Oslo", "Pune", "Perth"]
+NOTES = ["null", '"leave at the door"', '"gift wrap"', '"ring twice"', r'"a 27\" screen"', r'"floor 3\nroom 12"']
+OPERATIONS = ["create"] * 11 + ["update"] * 5 + ["delete"] * 2 + ["snapshot"] * 2
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """A smaller `distinct` gives a prefix of the same records."""
+
+    make_case: Callable[[random.Random, int], Case]
+    distinct: int
+    copies: int = 1
+    as_array: bool = False
+
+    @property
+    def records(self) -> int:
+        return self.distinct * self.copies
+
+    def input(self) -> Path:
+        lines, _ = self._generate()
+        if self.copies == 1 and not self.as_array:
+            return lines
+        path = lines.with_suffix(f".x{self.copies}.{'json' if self.as_array else 'jsonl'}")
+        if not path.exists():
+            records = self._repeat(lines)
+            _write_whole(path, _array(records) if self.as_array else records)
+        return path
+
+    def expected(self) -> Iterator[bytes]:
+        return self._repeat(self._generate()[1])
+
+    def _repeat(self, path: Path) -> Iterator[bytes]:
+        for _ in range(self.copies):
+            with path.open("rb") as file:
+                yield from file
+
+    def _generate(self) -> tuple[Path, Path]:
+        lines = _cache_folder() / f"{self.make_case.__name__}-{self.distinct}.jsonl"
+        expected = lines.with_suffix(".expected")
+        if not expected.exists():
+            rng = random.Random(1)
+            with lines.open("wb") as file:
+
+                def outputs() -> Iterator[bytes]:
+                    for number in range(self.distinct):
+                        record, output = self.make_case(rng, number)
+                        file.write(f"{record}\n".encode())
+                        yield f"{output}\n".encode()
+                    file.flush()
+
+                _write_whole(expected, outputs())
+        return lines, expected
+
+
+def _cache_folder() -> Path:
+    """Names the folder after this file's text, so that a changed generator never meets old data."""
+    folder = CACHE / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
+    if not folder.exists():
+        shutil.rmtree(CACHE, ignore_errors=True)
+        folder.mkdir(parents=True)
+    return folder
+
+
+def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:
+    partial = path.with_suffix(".partial")
+    with partial.open("wb", buffering=1 << 20) as file:
+        file.writelines(chunks)
+    partial.rename(path)
+
+
+def _array(records: Iterator[bytes]) -> Iterator[bytes]:
+    separators = itertools.chain([b"["], itertools.repeat(b","))
+    yield from (separator + record for separator, record in zip(separators, records, strict=False))
+    yield b"]\n"
+
+
+def _object(row: Row | None, arrange: Callable[[Row], Row] = list) -> str:
+    return "null" if row is None else f"{{{','.join(arrange(row))}}}"
+
+
+def _wrap(number: int, operation: str, before: Row | None, after: Row | None) -> Case:
+    """The input has its columns in table order; the `opencdc` format has to sort them."""
+    position = b64encode(b"%d" % number).decode()
+    metadata = f'{{"opencdc.collection":"orders","opencdc.readAt":"{1_767_225_600_000_000_000 + number * 1013}"}}'
+    head = f'"operation":"{operation}","metadata":{metadata},"key":{{"id":{number}}},"payload":'
+    return (
+        f'{{"position":"{position}",{head}{{"before":{_object(before)},"after":{_object(after)}}}}}',
+        f'{{{head}{{"before":{_object(before, sorted)},"after":{_object(after, sorted)}}}}}',
+    )
+
+
+def _price(rng: random.Random) -> str:
+    cents = rng.getrandbits(17)
+    return f"{cents // 100}.{cents % 100:02}"
+
+
+def _order(rng: random.Random, number: int) -> Row:
+    return [
+        f'"id":{number}',
+        f'"customer":"{rng.choice(NAMES)}"',
+        f'"city":"{rng.choice(CITIES)}"',
+        f'"quantity":{rng.getrandbits(6)}',
+        f'"price":{_price(rng)}',
+        f'"paid":{"true" if rng.getrandbits(2) else "false"}',
+        f'"created":"2026-01-{number % 28 + 1:02}T10:{number % 60:02}:00Z"',
+        f'"note":{rng.choice(NOTES)}',
+    ]
+
+
+def wrapped_order(rng: random.Random, number: int) -> Case:
+    operation, row = rng.choice(OPERATIONS), _order(rng, number)
+    if operation == "update":
+        return _wrap(number, operation, row, _order(rng, number))
+    if operation == "delete":
+        return _wrap(number, operation, row, None)
+    return _wrap(number, operation, None, row)
+
+
+def wrapped_large(rng: random.Random, number: int) -> Case:
+    """About 100 KB: half in one text, half in a list of small objects."""
+    items = ",".join(f'{{"price":{_price(rng)},"quantity":{line % 9},"sku":"A-{line:05}"}}' for line in range(1100))
+    document = rng.randbytes(25_000).hex()
+    return _wrap(number, "create", None, [*_order(rng, number), f'"items":[{items}]', f'"document":"{document}"'])
+
+
+def wrapped_unique_keys(rng: random.Random, number: int) -> Case:
+    row = [member.replace('":', f'_{number}":', 1) for member in _order(rng, number)]
+    return _wrap(number, "create", None, row)
+
+
+def order_row(rng: random.Random, number: int) -> Case:
+    row = _object(_order(rng, number))
+    return row, row
+
+
+def small_row(rng: random.Random, number: int) -> Case:
+    row = f'{{"id":{number},"shipTo":"{rng.choice(CITIES)}","amount":{_price(rng)}}}'
+    return row, row

@@ -1,0 +1,76 @@
+"""Targets, and how a workload's results are judged against them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from bench.contenders import Figures
+
+Metric = Literal["wall", "cpu", "memory"]
+LABELS = {"wall": "wall", "cpu": "CPU", "memory": "memory"}
+
+
+class Result(NamedTuple):
+    records: int
+    median: Figures
+
+    def ratio(self, other: "Result", metric: Metric) -> float:
+        """Times are compared per record, since contenders may have run on different counts."""
+        ratio: float = getattr(self.median, metric) / getattr(other.median, metric)
+        return ratio if metric == "memory" else ratio * other.records / self.records
+
+
+Results = Mapping[str, Result]  # by contender; one that was skipped is absent
+
+
+class Verdict(NamedTuple):
+    target: str
+    measured: str
+    is_met: bool
+
+
+@dataclass(frozen=True)
+class AtMost:
+    """A limit in milliseconds, or for memory in megabytes."""
+
+    metric: Metric
+    limit: float
+
+    def judge(self, own: Result, _: Results) -> Verdict:
+        unit, scale = ("MB", 1e-6) if self.metric == "memory" else ("ms", 1e3)
+        value = getattr(own.median, self.metric) * scale
+        return Verdict(f"{LABELS[self.metric]} ≤ {self.limit:g} {unit}", f"{value:.1f} {unit}", value <= self.limit)
+
+
+@dataclass(frozen=True)
+class Within:
+    """A limit as a multiple of another contender's figure."""
+
+    metric: Metric
+    factor: float
+    other: str
+
+    def judge(self, own: Result, results: Results) -> Verdict:
+        target = f"{LABELS[self.metric]} ≤ {self.factor}× {self.other}"
+        if self.other not in results:
+            return Verdict(target, "skipped", False)
+        ratio = own.ratio(results[self.other], self.metric)
+        return Verdict(target, f"{ratio:.2f}×", ratio <= self.factor)
+
+
+@dataclass(frozen=True)
+class Faster:
+    """Records per second, as a multiple of a peer's."""
+
+    factor: float
+    peer: str
+
+    def judge(self, own: Result, results: Results) -> Verdict:
+        target = f"rate ≥ {self.factor}× {self.peer}"
+        if self.peer not in results:
+            return Verdict(target, "skipped", False)
+        ratio = results[self.peer].ratio(own, "wall")
+        return Verdict(target, f"{ratio:.1f}×", ratio >= self.factor)
+
+
+Target = AtMost | Within | Faster
