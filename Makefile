@@ -10,11 +10,11 @@ SANITIZE_BUILD = build-sanitize$(if $(filter thread,$(SANITIZE)),-thread)
 # $(call configure,FOLDER,OPTIONS). Once a folder is configured, Ninja reruns CMake whenever that is needed.
 configure = test -f $(1)/build.ninja || cmake -S . -B $(1) -G Ninja $(2)
 
-# $(call run_tests,FOLDER,PYTEST_OPTIONS). Runs both suites even if the first fails.
+# $(call run_tests,FOLDER,PYTEST_OPTIONS,ENVIRONMENT). Runs both suites even if the first fails.
 define run_tests
 rm -rf $(1)/reports
-$(1)/unit_tests --gtest_brief=1 --gtest_output=xml:$(1)/reports/unit.xml; unit=$$?; \
-  PENSTOCK_BIN=$(CURDIR)/$(1)/penstock $(VENV)/pytest --junitxml=$(1)/reports/pytest.xml $(2) && exit $$unit
+$(3) $(1)/unit_tests --gtest_brief=1 --gtest_output=xml:$(1)/reports/unit.xml; unit=$$?; \
+  $(3) PENSTOCK_BIN="$(CURDIR)/$(1)/penstock" $(VENV)/pytest --junitxml=$(1)/reports/pytest.xml $(2) && exit $$unit
 endef
 
 .PHONY: all demo test test-full sanitize lint format docs bench clean configure-tests build-tests
@@ -33,7 +33,7 @@ test: build-tests
 	$(call run_tests,build,-m 'not full')
 
 test-full: build-tests
-	export PENSTOCK_FULL=1; $(call run_tests,build)
+	$(call run_tests,build,,PENSTOCK_FULL=1)
 	$(MAKE) sanitize SANITIZE=address,undefined
 	$(MAKE) sanitize SANITIZE=thread
 
