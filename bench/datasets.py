@@ -117,6 +117,7 @@ def _order(rng: random.Random, number: int) -> Row:
     return [
         f'"id":{number}',
         f'"customer":"{rng.choice(NAMES)}"',
+        f'"email":"u{rng.getrandbits(16)}@example.com"',
         f'"city":"{rng.choice(CITIES)}"',
         f'"quantity":{rng.getrandbits(6)}',
         f'"price":{_price(rng)}',
