@@ -1,0 +1,95 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace penstock {
+
+/// An expected failure. Its kind alone decides what the engine does next.
+struct Error {
+  enum class Kind : std::uint8_t {
+    record,     ///< One record is bad: dead-letter it or stop, as configured.
+    transient,  ///< May pass: the same call is repeated with back-off.
+    config,     ///< A setting or argument is wrong.
+    busy,       ///< Another process holds something that we need.
+    fatal,      ///< Stops the pipeline.
+  };
+
+  Kind kind = Kind::fatal;
+  std::string message;
+  std::string remedy;
+
+  /// The same error, with `context: ` before its message.
+  [[nodiscard]] Error within(std::string_view context) const {
+    return {kind, std::string(context) + ": " + message, remedy};
+  }
+  /// Message and remedy on one line.
+  [[nodiscard]] std::string text() const { return remedy.empty() ? message : message + "; " + remedy; }
+};
+
+inline Error record_error(std::string message, std::string remedy = {}) {
+  return {Error::Kind::record, std::move(message), std::move(remedy)};
+}
+inline Error config_error(std::string message, std::string remedy = {}) {
+  return {Error::Kind::config, std::move(message), std::move(remedy)};
+}
+inline Error fatal_error(std::string message, std::string remedy = {}) {
+  return {Error::Kind::fatal, std::move(message), std::move(remedy)};
+}
+
+/// Success or an Error. Success is a null pointer, so it costs nothing on hot paths.
+class [[nodiscard]] Status {
+ public:
+  Status() = default;
+  Status(Error error) : error_(std::make_unique<Error>(std::move(error))) {}
+
+  [[nodiscard]] bool ok() const { return error_ == nullptr; }
+  /// Requires `!ok()`.
+  [[nodiscard]] const Error& error() const { return *error_; }
+
+  Status take_status() && { return std::move(*this); }
+  void take_value() && {}
+
+ private:
+  std::unique_ptr<Error> error_;
+};
+
+/// A value or an Error.
+template <class T>
+class [[nodiscard]] Result {
+ public:
+  Result(T value) : value_(std::move(value)) {}
+  Result(Error error) : status_(std::move(error)) {}
+  /// Requires `!failure.ok()`.
+  Result(Status failure) : status_(std::move(failure)) {}
+
+  [[nodiscard]] bool ok() const { return status_.ok(); }
+  [[nodiscard]] const Error& error() const { return status_.error(); }
+  T& operator*() { return *value_; }
+  const T& operator*() const { return *value_; }
+  T* operator->() { return &*value_; }
+  const T* operator->() const { return &*value_; }
+
+  Status take_status() && { return std::move(status_); }
+  T take_value() && { return std::move(*value_); }
+
+ private:
+  std::optional<T> value_;
+  Status status_;
+};
+
+}  // namespace penstock
+
+/// Gives the value of a Result (nothing for a Status), or returns its error from the calling function.
+#define PENSTOCK_TRY(...)                               \
+  __extension__({                                       \
+    auto penstock_outcome = (__VA_ARGS__);              \
+    if (!penstock_outcome.ok()) [[unlikely]] {          \
+      return std::move(penstock_outcome).take_status(); \
+    }                                                   \
+    std::move(penstock_outcome).take_value();           \
+  })

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace penstock {
+
+/// A type as a catalogue or a user declares it. It describes values and never constrains them.
+struct DeclaredType {
+  enum class Kind : std::uint8_t {
+    undeclared,
+    boolean,
+    tinyint,
+    smallint,
+    integer,
+    bigint,
+    real,
+    double_precision,
+    decimal,
+    character,
+    varchar,
+    varbinary,
+    date,
+    time,
+    timestamp,
+    zoned_timestamp,
+    interval,
+    list,
+    map,
+  };
+
+  Kind kind = Kind::undeclared;
+  std::optional<std::int32_t> precision;  ///< Digits of a decimal or of a time's fraction; length of text or bytes.
+  std::optional<std::int32_t> scale;
+
+  bool operator==(const DeclaredType&) const = default;
+};
+
+struct Column {
+  std::string name;
+  DeclaredType type;
+  bool nullable = true;
+  std::optional<std::string> default_value;  ///< As SQL text.
+
+  bool operator==(const Column&) const = default;
+};
+
+/// The declared layout of a table's rows. Immutable once shared: a changed table gets a new one.
+struct TableSchema {
+  std::vector<std::string> qualified_name;  ///< Outermost part first.
+  std::vector<Column> columns;
+  std::vector<std::size_t> key;  ///< Indexes into `columns`, in key order.
+
+  bool operator==(const TableSchema&) const = default;
+};
+
+using SchemaPtr = std::shared_ptr<const TableSchema>;
+
+}  // namespace penstock

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/arena.hpp"
+#include "core/bytes.hpp"
+#include "core/result.hpp"
+
+namespace penstock {
+
+/// The field names of a map, in order and distinct. Immutable, and shared by a batch's maps of that layout.
+struct Shape {
+  static constexpr std::size_t absent = static_cast<std::size_t>(-1);
+
+  /// Never reused in this process and never 0, so a plan cached under it cannot go stale.
+  std::uint64_t id = 0;
+  std::span<const std::string_view> names;
+
+  [[nodiscard]] std::size_t index_of(std::string_view name) const {
+    for (std::size_t index = 0; index < names.size(); ++index) {
+      if (bytes::equal(names[index], name)) return index;
+    }
+    return absent;
+  }
+
+  [[nodiscard]] bool has_names(std::span<const std::string_view> others) const {
+    return std::ranges::equal(names, others, [](auto left, auto right) { return bytes::equal(left, right); });
+  }
+};
+
+/// Finds or makes the one Shape for a list of names. Shapes live in an arena and go with it.
+class ShapeTable {
+ public:
+  /// Fails if a name repeats. The text of the names must live as long as `arena`'s content.
+  Result<const Shape*> intern(std::span<const std::string_view> names, Arena& arena);
+  void clear();
+
+ private:
+  struct Entry {
+    std::uint64_t hash = 0;
+    const Shape* shape = nullptr;
+  };
+
+  Entry& entry_for(std::uint64_t hash, std::span<const std::string_view> names);
+  void grow();
+  const std::string_view* find_repeat(std::span<const std::string_view> names);
+
+  std::vector<Entry> entries_;  // Open addressing; the size is a power of two.
+  std::size_t count_ = 0;
+  std::vector<std::uint64_t> name_hashes_;
+  std::vector<std::uint32_t> seen_;
+};
+
+}  // namespace penstock

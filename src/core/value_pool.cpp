@@ -1,0 +1,52 @@
+#include "core/value_pool.hpp"
+
+#include <atomic>
+
+#include "core/number.hpp"
+
+namespace penstock {
+
+std::string_view ValuePool::digits(std::uint64_t number) {
+  char* first = arena_.allocate<char>(max_integer_chars);
+  return {first, write_integer(first, number)};
+}
+
+Value ValuePool::map(std::initializer_list<std::pair<std::string_view, Value>> fields) {
+  const std::span names(arena_.allocate<std::string_view>(fields.size()), fields.size());
+  std::ranges::transform(fields, names.begin(), [](const auto& field) { return field.first; });
+  const NewMap made = new_map(**shape(names));
+  std::ranges::transform(fields, made.slots.begin(), [](const auto& field) { return field.second; });
+  return made.map;
+}
+
+Result<AnnotationId> ValuePool::annotate(const Annotation& annotation) {
+  if (annotations_.size() > Value::max_annotations) {
+    return record_error("one batch holds over 16 million different sets of field attributes",
+                        "lower the source's sdk.batch.size");
+  }
+  annotations_.push_back({annotation.type, arena_.copy(annotation.attributes)});
+  return static_cast<AnnotationId>(annotations_.size() - 1);
+}
+
+const TableSchema* ValuePool::pin(SchemaPtr schema) {
+  const TableSchema* address = schema.get();
+  if (schema && std::ranges::find(schemas_, schema) == schemas_.end()) schemas_.push_back(std::move(schema));
+  return address;
+}
+
+std::uint64_t ValuePool::next_generation() {
+  static std::atomic<std::uint64_t> next{1};
+  return next.fetch_add(1, std::memory_order_relaxed);
+}
+
+void ValuePool::reset() {
+  generation_ = next_generation();
+  input_.clear_and_trim();
+  scratch_.clear_and_trim();
+  arena_.reset();
+  shapes_.clear();
+  annotations_.resize(1);
+  schemas_.clear();
+}
+
+}  // namespace penstock

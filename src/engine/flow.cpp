@@ -1,0 +1,165 @@
+#include "engine/flow.hpp"
+
+#include <algorithm>
+
+namespace penstock {
+namespace {
+
+/// Within one source record, those already in `into` come first.
+void merge_by_origin(std::vector<Record>& into, std::span<const Record> more) {
+  const auto middle = into.insert(into.end(), more.begin(), more.end());
+  std::ranges::inplace_merge(into, middle, {}, &Record::origin);
+}
+
+}  // namespace
+
+Status Encoded::add(Encoder& encoder, const Record& record, ValuePool& values) {
+  const std::size_t start = bytes.size();
+  Status status = encoder.encode(record, values, bytes);
+  if (!status.ok()) [[unlikely]] {
+    bytes.truncate(start);
+  } else if (!record.is_marker() || bytes.size() > start) {
+    ends.push_back(bytes.size());
+    origins.push_back(record.origin);
+  }
+  return status;
+}
+
+void Encoded::cut_at(std::uint32_t origin) {
+  origins.erase(std::ranges::lower_bound(origins, origin), origins.end());
+  ends.resize(origins.size());
+  bytes.truncate(ends.empty() ? 0 : ends.back());
+}
+
+void Encoded::clear() {
+  bytes.clear_and_trim();
+  ends.clear();
+  origins.clear();
+}
+
+Flow::Flow(const PipelinePlan& plan) : plan_(plan), streams_(plan.stream_count), stream_memory_(plan.stream_count) {
+  for (const SourcePlan& source : plan.sources) {
+    const std::optional<InputFormat>& format = source.factory.format;
+    decoders_.push_back({format && format->decoder ? format->decoder->create() : nullptr});
+  }
+  for (const StepPlan& step : plan.steps) steps_.push_back({step.factory.create()});
+  for (const DestinationPlan& destination : plan.destinations) encoders_.push_back(destination.factory.make_encoder());
+}
+
+void Flow::run(std::size_t source, Batch& batch) {
+  values_ = &batch.values;
+  failures_.clear();
+  std::ranges::fill(streams_, std::span<const Record>());
+  streams_[plan_.sources[source].output] = decode(source, batch);
+
+  for (std::size_t index = 0; index < steps_.size(); ++index) {
+    const StepPlan& step = plan_.steps[index];
+    const std::span<const Record> input = gather(step.inputs);
+    if (input.empty()) continue;
+    const auto outputs = std::span(stream_memory_).subspan(step.first_output, step.factory.outputs.size());
+    run_step(step.full_id, steps_[index], input, outputs);
+    std::ranges::copy(outputs, &streams_[step.first_output]);
+  }
+}
+
+std::span<const Record> Flow::decode(std::size_t source, Batch& batch) {
+  const SourcePlan& plan = plan_.sources[source];
+  std::span<const Record> records = batch.records;
+  if (!batch.unreadable.empty()) {
+    readable_.clear();
+    auto unreadable = batch.unreadable.begin();
+    for (const Record& record : records) {
+      if (unreadable != batch.unreadable.end() && unreadable->origin == record.origin) {
+        failures_.push_back({plan.full_id, record, (unreadable++)->error});
+      } else {
+        readable_.push_back(record);
+      }
+    }
+    records = readable_;
+  }
+  if (!decoders_[source].processor) return records;
+  run_step(plan.full_id, decoders_[source], records, {&stream_memory_[plan.output], 1});
+  return stream_memory_[plan.output];
+}
+
+void Flow::run_step(std::string_view id, StepState& step, std::span<const Record> input,
+                    std::span<std::vector<Record>> outputs) {
+  bypassing_.clear();
+  if (std::ranges::any_of(input, &Record::is_marker)) {
+    processed_.clear();
+    std::ranges::partition_copy(input, std::back_inserter(bypassing_), std::back_inserter(processed_),
+                                &Record::is_marker);
+    input = processed_;
+  }
+  for (std::vector<Record>& output : outputs) output.clear();
+  rejections_.clear();
+
+  Step verdicts(*values_, outputs, rejections_);
+  step.processor->process(input, verdicts);
+
+  for (std::vector<Record>& output : outputs) {
+    if (!bypassing_.empty()) merge_by_origin(output, bypassing_);
+    if (!values_->pinned_schemas().empty()) restate_schemas(step, output);
+  }
+  for (Rejection& rejection : rejections_) failures_.push_back({id, rejection.record, std::move(rejection.error)});
+}
+
+void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {
+  constexpr std::size_t max_cached_schemas = 4096;
+  const TableSchema* last_input = nullptr;
+  const TableSchema* last_output = nullptr;
+  for (Record& record : records) {
+    if (record.table == nullptr) continue;
+    if (record.table != last_input) {
+      const SchemaPtr input = *std::ranges::find(values_->pinned_schemas(), record.table, &SchemaPtr::get);
+      if (step.output_schemas.size() > max_cached_schemas) step.output_schemas.clear();
+      const auto [cached, is_new] = step.output_schemas.try_emplace(input);
+      if (is_new) cached->second = step.processor->output_schema(input);
+      last_input = record.table;
+      last_output = values_->pin(cached->second);
+    }
+    // A truncate must still name its table when the step states no schema for the rows.
+    if (last_output != nullptr || !record.is_marker()) record.table = last_output;
+  }
+}
+
+std::span<const Record> Flow::gather(std::span<const StreamIndex> inputs) {
+  std::span<const Record> records;
+  bool merged = false;
+  for (const StreamIndex input : inputs) {
+    if (streams_[input].empty()) continue;
+    if (records.empty()) {
+      records = streams_[input];
+      continue;
+    }
+    if (!std::exchange(merged, true)) gathered_.assign(records.begin(), records.end());
+    merge_by_origin(gathered_, streams_[input]);
+  }
+  if (!merged) return records;
+  const auto same_marker = [](const Record& left, const Record& right) {
+    return left.is_marker() && left.marker == right.marker && left.origin == right.origin;
+  };
+  gathered_.erase(std::ranges::unique(gathered_, same_marker).begin(), gathered_.end());
+  return gathered_;
+}
+
+std::span<const Record> Flow::arrivals(std::size_t destination) {
+  return gather(plan_.destinations[destination].inputs);
+}
+
+void Flow::encode(std::size_t destination, std::uint32_t first_origin, Encoded& out) {
+  for (const Record& record : arrivals(destination)) {
+    if (record.origin < first_origin) continue;
+    const Status status = out.add(*encoders_[destination], record, *values_);
+    if (!status.ok()) [[unlikely]] {
+      failures_.push_back({plan_.destinations[destination].full_id, record, status.error()});
+    }
+  }
+}
+
+std::span<const Failure> Flow::failures() {
+  std::ranges::stable_sort(failures_, {}, [](const Failure& failure) { return failure.record.origin; });
+  return failures_;
+}
+
+}  // namespace penstock

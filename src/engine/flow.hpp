@@ -1,0 +1,78 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <memory>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "pipeline/plan.hpp"
+
+namespace penstock {
+
+/// A record that did not get through, as it stood before the step that refused it.
+struct Failure {
+  std::string_view step;  ///< The full id of a source, processor or destination.
+  Record record;
+  Error error;
+};
+
+/// Records as one destination's encoder wrote them, back to back.
+struct Encoded {
+  Buffer bytes;
+  std::vector<std::size_t> ends;
+  std::vector<std::uint32_t> origins;
+
+  /// Keeps the entry only if the encoder succeeds.
+  Status add(Encoder& encoder, const Record& record, ValuePool& values);
+  /// Keeps only what came from source records before `origin`.
+  void cut_at(std::uint32_t origin);
+  void clear();
+};
+
+/// One instance of a pipeline's graph: takes a batch from its source's decoder through every step, with no I/O.
+/// Used by one thread at a time. What it gives stays valid until the next `run`, and no longer than the batch.
+class Flow {
+ public:
+  /// `plan` must outlive the flow.
+  explicit Flow(const PipelinePlan& plan);
+
+  void run(std::size_t source, Batch& batch);
+  /// The records and markers that reached a destination, in source order. Valid until the next call.
+  std::span<const Record> arrivals(std::size_t destination);
+  /// Encodes the arrivals from source record `first_origin` on. A record that the encoder refuses is a failure.
+  void encode(std::size_t destination, std::uint32_t first_origin, Encoded& out);
+  /// In source order.
+  std::span<const Failure> failures();
+
+ private:
+  struct StepState {
+    std::unique_ptr<Processor> processor;
+    std::map<SchemaPtr, SchemaPtr> output_schemas;
+  };
+
+  std::span<const Record> decode(std::size_t source, Batch& batch);
+  void run_step(std::string_view id, StepState& step, std::span<const Record> input,
+                std::span<std::vector<Record>> outputs);
+  void restate_schemas(StepState& step, std::vector<Record>& records);
+  std::span<const Record> gather(std::span<const StreamIndex> inputs);
+
+  const PipelinePlan& plan_;
+  std::vector<StepState> decoders_;
+  std::vector<StepState> steps_;
+  std::vector<std::unique_ptr<Encoder>> encoders_;
+
+  ValuePool* values_ = nullptr;
+  std::vector<std::span<const Record>> streams_;
+  std::vector<std::vector<Record>> stream_memory_;
+  std::vector<Record> gathered_;
+  std::vector<Record> readable_;
+  std::vector<Record> processed_;
+  std::vector<Record> bypassing_;
+  std::vector<Rejection> rejections_;
+  std::vector<Failure> failures_;
+};
+
+}  // namespace penstock

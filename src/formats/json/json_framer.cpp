@@ -1,0 +1,166 @@
+#include "formats/json/json_framer.hpp"
+
+#include <algorithm>
+
+#include "core/bytes.hpp"
+#include "core/text.hpp"
+
+namespace penstock {
+namespace {
+
+constexpr std::string_view array_context = "[";
+
+/// Follows strings and brackets to the end of one value, and can go on where the bytes ran out. It checks
+/// nothing; it only has to end a broken value before the next record starts.
+class ValueScanner {
+ public:
+  /// In `line_per_record` files a line that starts with a brace always starts a record.
+  ValueScanner(bool in_array, bool line_per_record) : in_array_(in_array), line_per_record_(line_per_record) {}
+
+  /// Whether the value ends within `bytes`.
+  bool scan(std::string_view bytes) {
+    while (at_ < bytes.size()) {
+      if (!(in_string_ ? step_in_string(bytes) : step_outside(bytes))) return ended_;
+    }
+    return false;
+  }
+
+  [[nodiscard]] std::size_t size() const { return at_; }
+  [[nodiscard]] std::size_t newlines() const { return newlines_; }
+  [[nodiscard]] bool is_open() const { return in_string_ || depth_ > 0; }
+  void drop_front(std::size_t count) { at_ -= count; }
+
+ private:
+  bool end() {
+    ended_ = true;
+    return false;
+  }
+
+  bool step_in_string(std::string_view bytes) {
+    at_ = bytes::find_any<'"', '\\', '\n'>(bytes, at_);
+    if (at_ == bytes.size()) return false;
+    if (bytes[at_] == '\\') {
+      if (at_ + 1 == bytes.size()) return false;
+      at_ += bytes[at_ + 1] == '\n' ? 1U : 2U;
+      return true;
+    }
+    in_string_ = false;  // No string spans lines, so a line ending closes one that was left open.
+    if (bytes[at_] == '"') ++at_;
+    return true;
+  }
+
+  bool step_outside(std::string_view bytes) {
+    at_ = depth_ == 0 && in_array_ ? bytes::find_any<'"', '{', '}', '[', ']', '\n', ','>(bytes, at_)
+                                   : bytes::find_any<'"', '{', '}', '[', ']', '\n'>(bytes, at_);
+    if (at_ == bytes.size()) return false;
+    switch (bytes[at_]) {
+      case '"': in_string_ = true; break;
+      case '[': ++arrays_; [[fallthrough]];
+      case '{': ++depth_; break;
+      case ',': return end();
+      case '\n':
+        if (depth_ == 0) return end();
+        if (at_ + 1 == bytes.size()) return false;
+        if (bytes[at_ + 1] == '{' && next_line_starts_a_record(bytes.substr(0, at_))) return end();
+        ++newlines_;
+        break;
+      default:
+        if (depth_ == 0 && in_array_ && bytes[at_] == ']') return end();
+        if (bytes[at_] == ']' && arrays_ > 0) --arrays_;
+        if (depth_ > 0 && --depth_ == 0) {
+          ++at_;
+          return end();
+        }
+    }
+    ++at_;
+    return true;
+  }
+
+  /// The value is still open after `so_far`, and the next line has a brace in its first column.
+  [[nodiscard]] bool next_line_starts_a_record(std::string_view so_far) const {
+    if (line_per_record_ && newlines_ == 0) return true;
+    so_far = trim_end(so_far);
+    const bool item_may_follow = arrays_ > 0 && (so_far.ends_with('[') || so_far.ends_with(','));
+    return !item_may_follow && !(newlines_ > 0 && so_far.ends_with(':'));
+  }
+
+  bool in_array_;
+  bool line_per_record_;
+  bool in_string_ = false;
+  bool ended_ = false;
+  std::size_t at_ = 0;
+  std::size_t depth_ = 0;
+  std::size_t arrays_ = 0;
+  std::size_t newlines_ = 0;
+};
+
+class JsonFramer final : public Framer {
+ public:
+  explicit JsonFramer(std::string_view context) : in_array_(context == array_context) {}
+
+  Frame next(std::string_view bytes, More more) override {
+    if (!scanner_) {
+      if (line_per_record_ && bytes.front() == '{') {
+        if (const auto line = whole_line_object(bytes)) return *line;
+      }
+      if (const auto filler = take_filler(bytes, more)) return *filler;
+      scanner_.emplace(in_array_, line_per_record_);
+    }
+    const bool ended = scanner_->scan(bytes);
+    if (!ended && more != More::none && (more == More::coming || in_array_ || scanner_->is_open())) return {};
+
+    const std::size_t size = ended ? scanner_->size() : bytes.size();
+    const bool ends_line = size < bytes.size() && bytes[size] == '\n';
+    const std::size_t inner_newlines = scanner_->newlines();
+    if (ended && !scanner_->is_open()) {
+      line_per_record_ = !in_array_ && inner_newlines == 0 && (ends_line || bytes.substr(size).starts_with("\r\n"));
+    }
+    scanner_.reset();
+    return {Frame::Kind::record, size, size + (ends_line ? 1 : 0), inner_newlines + (ends_line ? 1 : 0)};
+  }
+
+  void drop_front(std::size_t count) override {
+    if (scanner_) scanner_->drop_front(count);
+  }
+
+  [[nodiscard]] std::string context() const override { return std::string(in_array_ ? array_context : ""); }
+
+ private:
+  /// Once a file has shown one record a line, finding the line's end is enough.
+  static std::optional<Frame> whole_line_object(std::string_view bytes) {
+    const std::size_t end = bytes.find('\n');
+    if (end == std::string_view::npos || !trim_end(bytes.substr(0, end)).ends_with('}')) return std::nullopt;
+    return Frame{Frame::Kind::record, end, end + 1, 1};
+  }
+
+  std::optional<Frame> take_filler(std::string_view bytes, More more) {
+    if (bytes.starts_with(byte_order_mark)) return Frame{Frame::Kind::filler, 0, byte_order_mark.size()};
+    if (byte_order_mark.starts_with(bytes) && more != More::none) return Frame{};
+    // In a file of lines, a bracket starts a bad record, such as a line of a log, and not an array of records.
+    if (in_array_ ? bytes.front() == ']' : bytes.front() == '[' && !line_per_record_) {
+      in_array_ = !in_array_;
+      return Frame{Frame::Kind::new_context, 0, 1};
+    }
+    const auto is_filler = [](char byte) { return is_space(byte) || byte == ','; };
+    const std::string_view filler(bytes.begin(), std::ranges::find_if_not(bytes, is_filler));
+    if (filler.empty()) return std::nullopt;
+    return Frame{Frame::Kind::filler, 0, filler.size(), static_cast<std::size_t>(std::ranges::count(filler, '\n'))};
+  }
+
+  bool in_array_;
+  bool line_per_record_ = false;
+  std::optional<ValueScanner> scanner_;  // Of a value that has not ended yet.
+};
+
+}  // namespace
+
+std::unique_ptr<Framer> make_json_framer(std::string_view context) { return std::make_unique<JsonFramer>(context); }
+
+bool is_unfinished_json_object(std::string_view text) {
+  if (!consume_prefix(text, "{")) return false;
+  const std::string_view members = trim(text);
+  return (members.empty() || members.front() == '"') &&
+         !ValueScanner(false, true).scan({text.data() - 1, text.size() + 1});
+}
+
+}  // namespace penstock

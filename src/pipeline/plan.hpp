@@ -1,0 +1,64 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "plugin/common_settings.hpp"
+#include "plugin/destination.hpp"
+#include "plugin/processor.hpp"
+#include "plugin/source.hpp"
+
+namespace penstock {
+
+/// Numbers the outputs of a pipeline's sources and steps, from 0. Any number of consumers may read one.
+using StreamIndex = std::size_t;
+
+struct ComponentPlan {
+  std::string id;       ///< As written in the file.
+  std::string full_id;  ///< With its parents, as in `pipeline:connector:processor`.
+  std::string plugin;   ///< With no prefix or version.
+};
+
+struct SourcePlan : ComponentPlan {
+  SourceFactory factory;
+  CommonSourceSettings common;
+  StreamIndex output = 0;
+};
+
+struct StepPlan : ComponentPlan {
+  ProcessorFactory factory;
+  std::vector<StreamIndex> inputs;
+  /// The factory's outputs are the streams from this one on.
+  StreamIndex first_output = 0;
+};
+
+struct DestinationPlan : ComponentPlan {
+  DestinationFactory factory;
+  CommonDestinationSettings common;
+  std::vector<StreamIndex> inputs;
+};
+
+struct DeadLetterPlan {
+  /// Only if the file names a plugin or settings. Dead letters go to the state store either way.
+  std::optional<DestinationPlan> destination;
+  std::size_t window_size = 1;
+  std::size_t window_nack_threshold = 0;
+};
+
+/// A valid pipeline with its plugins configured. Making one opens nothing.
+struct PipelinePlan {
+  std::string id;
+  std::string name;
+  std::string description;
+  bool stopped = false;
+
+  std::vector<SourcePlan> sources;
+  std::vector<StepPlan> steps;  ///< Each comes after all that feed it. Connectors' own processors are here too.
+  std::vector<DestinationPlan> destinations;
+  std::size_t stream_count = 0;
+  DeadLetterPlan dead_letters;
+};
+
+}  // namespace penstock

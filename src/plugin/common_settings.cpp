@@ -1,0 +1,50 @@
+#include "plugin/common_settings.hpp"
+
+namespace penstock {
+namespace {
+
+constexpr const char* never_waits = "A batch leaves as soon as nothing more is ready.";
+constexpr const char* stays_structured = "Data stays structured from end to end.";
+
+void accept_schema_switches(SpecBase& spec, const std::string& action) {
+  spec.accept("sdk.schema." + action + ".key.enabled", stays_structured);
+  spec.accept("sdk.schema." + action + ".payload.enabled", stays_structured);
+}
+
+}  // namespace
+
+void CommonSourceSettings::describe(Spec<CommonSourceSettings>& spec) {
+  spec.summary("Every source takes these.");
+  spec.setting("sdk.batch.size", &CommonSourceSettings::batch_size,
+               "The most records in one batch. 0, or more than the engine's own limit, means that limit.");
+  spec.accept("sdk.batch.delay", never_waits);
+  accept_schema_switches(spec, "extract");
+  for (const char* name :
+       {"extract.key.subject", "extract.payload.subject", "extract.type", "context.enabled", "context.name"}) {
+    spec.accept(std::string("sdk.schema.") + name, stays_structured);
+  }
+}
+
+void CommonDestinationSettings::describe(Spec<CommonDestinationSettings>& spec) {
+  spec.summary("Every destination takes these.");
+  spec.setting("sdk.rate.perSecond", &CommonDestinationSettings::rate_per_second,
+               "The most records written in a second. 0 means no limit.")
+      .at_least(0);
+  spec.setting("sdk.rate.burst", &CommonDestinationSettings::rate_burst,
+               "The most records written at once under that limit. 0 means the rate, rounded up.");
+  spec.setting("sdk.record.format", &CommonDestinationSettings::record_format,
+               "Conduit's name for the default format. Choose another with `format`.")
+      .one_of({"opencdc/json"});
+  spec.accept("sdk.record.format.options", "`opencdc/json` has no options.");
+  spec.accept("sdk.batch.size", "All that is ready is written at once.");
+  spec.accept("sdk.batch.delay", never_waits);
+  accept_schema_switches(spec, "extract");
+}
+
+void CommonProcessorSettings::describe(Spec<CommonProcessorSettings>& spec) {
+  spec.summary("Every processor takes these.");
+  accept_schema_switches(spec, "decode");
+  accept_schema_switches(spec, "encode");
+}
+
+}  // namespace penstock

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "plugin/spec.hpp"
+
+// Conduit's `sdk.*` settings, which every plugin of a kind takes and the engine applies.
+namespace penstock {
+
+struct CommonSourceSettings {
+  std::size_t batch_size = 0;
+
+  static void describe(Spec<CommonSourceSettings>& spec);
+};
+
+struct CommonDestinationSettings {
+  double rate_per_second = 0;
+  std::size_t rate_burst = 0;
+  std::string record_format = "opencdc/json";
+
+  static void describe(Spec<CommonDestinationSettings>& spec);
+};
+
+struct CommonProcessorSettings {
+  static void describe(Spec<CommonProcessorSettings>& spec);
+};
+
+}  // namespace penstock

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string_view>
+
+#include "core/mark.hpp"
+#include "plugin/context.hpp"
+#include "plugin/format.hpp"
+
+namespace penstock {
+
+/// What one batch holds for one destination, as that destination's Encoder wrote it.
+struct Delivery {
+  std::string_view bytes;
+  std::span<const std::size_t> ends;  ///< Where each record ends in `bytes`.
+  /// How far the destination has come once it holds these bytes.
+  const Mark* mark = nullptr;
+
+  [[nodiscard]] std::string_view record(std::size_t index) const {
+    const std::size_t start = index == 0 ? 0 : ends[index - 1];
+    return bytes.substr(start, ends[index] - start);
+  }
+};
+
+/// Where records go. All calls come from one thread, and after a transient error the same call comes again.
+class Destination {
+ public:
+  virtual ~Destination() = default;
+
+  /// Gives the marks of all that it durably holds; the engine sends none of that again. A destination that cannot
+  /// commit marks with its data gives none, and gets each record at least once.
+  virtual Result<Marks> open() = 0;
+  /// Accepts the deliveries, in order. Their memory is reused after it returns.
+  virtual Status write(std::span<const Delivery> deliveries) = 0;
+  /// Makes all that was accepted durable.
+  virtual Status sync() = 0;
+};
+
+struct DestinationFactory {
+  std::function<std::unique_ptr<Destination>(const Context&)> create;
+  /// Needs no connection. The engine encodes on all cores.
+  EncoderFactory make_encoder;
+
+  /// T has `std::unique_ptr<Destination> create(const Context&) const`, which opens nothing, and
+  /// `std::unique_ptr<Encoder> make_encoder() const`.
+  template <class T>
+  static DestinationFactory from(T configured) {
+    const auto shared = std::make_shared<const T>(std::move(configured));
+    return {[shared](const Context& context) { return shared->create(context); },
+            [shared] { return shared->make_encoder(); }};
+  }
+};
+
+}  // namespace penstock
+
+#define PENSTOCK_DESTINATION(name, T) PENSTOCK_PLUGIN(::penstock::DestinationFactory, name, T)

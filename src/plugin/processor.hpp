@@ -1,0 +1,107 @@
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "core/record.hpp"
+#include "core/value_pool.hpp"
+#include "plugin/catalog.hpp"
+
+namespace penstock {
+
+/// A record that a step refused, as it was when it came to that step.
+struct Rejection {
+  Record record;
+  Error error;
+};
+
+/// Where a processor puts its verdicts on one batch. A record that is neither emitted nor rejected is
+/// filtered out. Records must be emitted in the order of those that they came from, with `origin` unchanged.
+class Step {
+ public:
+  Step(ValuePool& values, std::span<std::vector<Record>> outputs, std::vector<Rejection>& rejections)
+      : values_(values), outputs_(outputs), rejections_(rejections) {}
+
+  [[nodiscard]] ValuePool& values() const { return values_; }
+
+  /// Gives the emitted copy, which may be edited until the next call.
+  Record& emit(const Record& record, std::size_t output = 0) { return outputs_[output].emplace_back(record); }
+  /// Takes back the record that was emitted last.
+  void retract(std::size_t output = 0) { outputs_[output].pop_back(); }
+  void reject(const Record& input, Error error) { rejections_.push_back({input, std::move(error)}); }
+
+ private:
+  ValuePool& values_;
+  std::span<std::vector<Record>> outputs_;
+  std::vector<Rejection>& rejections_;
+};
+
+/// Reshapes records. The engine makes one for each batch that is in work at the same time, so an instance may
+/// keep scratch memory and caches, but nothing that results depend on.
+class Processor {
+ public:
+  virtual ~Processor() = default;
+
+  /// `records` holds no markers.
+  virtual void process(std::span<const Record> records, Step& step) = 0;
+  /// The schema of what comes out for records of the `input` table; null if none can be stated.
+  virtual SchemaPtr output_schema(const SchemaPtr& input) = 0;
+};
+
+struct ProcessorFactory {
+  std::function<std::unique_ptr<Processor>()> create;
+  /// The names by which `inputs` picks an output. A processor with one output leaves it unnamed.
+  std::vector<std::string> outputs{""};
+
+  /// T is copied for each instance, and has one of
+  ///   `Status process(Record&, ValuePool&)`, which edits one record, or
+  ///   `void process(std::span<const Record>, Step&)`, which may also filter, split and route.
+  /// It may have `output_schema` as in Processor (without it, no schema is stated) and `outputs()`.
+  template <class T>
+  static ProcessorFactory from(T configured);
+};
+
+template <class T>
+class ProcessorOf final : public Processor {
+ public:
+  explicit ProcessorOf(const T& configured) : inner_(configured) {}
+
+  void process(std::span<const Record> records, Step& step) override {
+    if constexpr (requires { inner_.process(records, step); }) {
+      inner_.process(records, step);
+    } else {
+      for (const Record& input : records) {
+        const Status status = inner_.process(step.emit(input), step.values());
+        if (status.ok()) [[likely]] {
+          continue;
+        }
+        step.retract();
+        step.reject(input, status.error());
+      }
+    }
+  }
+
+  SchemaPtr output_schema(const SchemaPtr& input) override {
+    if constexpr (requires { inner_.output_schema(input); }) return inner_.output_schema(input);
+    return nullptr;
+  }
+
+ private:
+  T inner_;
+};
+
+template <class T>
+ProcessorFactory ProcessorFactory::from(T configured) {
+  ProcessorFactory factory;
+  if constexpr (requires { configured.outputs(); }) factory.outputs = configured.outputs();
+  factory.create = [configured = std::move(configured)] { return std::make_unique<ProcessorOf<T>>(configured); };
+  return factory;
+}
+
+}  // namespace penstock
+
+#define PENSTOCK_PROCESSOR(name, T) PENSTOCK_PLUGIN(::penstock::ProcessorFactory, name, T)

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "core/batch.hpp"
+#include "core/mark.hpp"
+#include "plugin/context.hpp"
+#include "plugin/format.hpp"
+
+namespace penstock {
+
+/// What earlier runs did with one partition.
+struct Resume {
+  /// All up to here is durable everywhere, so reading goes on after it. Nothing means the epoch's start.
+  std::optional<Mark> position;
+  /// The most that any destination has. Destinations skip up to their marks, so the source may keep this epoch only
+  /// if its data up to here is still the same.
+  Mark furthest;
+};
+
+/// Where records come from. `open` and `read` are called on one thread; either is repeated after a transient error.
+class Source {
+ public:
+  enum class Read : std::uint8_t { more, ended };
+
+  virtual ~Source() = default;
+
+  virtual Status open(const std::vector<Resume>& partitions) = 0;
+  /// Waits until something is ready or `Context::stop` is raised, then fills the empty `batch` with what is ready
+  /// and does not wait for more. The batch may stay empty, and is ignored on failure.
+  virtual Result<Read> read(Batch& batch) = 0;
+
+  /// All up to `mark` is durable, and the position is saved. Called on another thread; must not wait.
+  virtual void acknowledge(const Mark& /*mark*/) {}
+  /// The share of its known work that the source has read, from 0 to 1. Called on another thread.
+  [[nodiscard]] virtual std::optional<double> progress() const { return std::nullopt; }
+};
+
+struct SourceFactory {
+  std::function<std::unique_ptr<Source>(const Context&)> create;
+  /// Of a source that reads bytes. The engine runs its decoder on all cores.
+  std::optional<InputFormat> format;
+
+  /// T has `std::unique_ptr<Source> create(const Context&) const`, which opens nothing, and may have a
+  /// `ChosenFormat<InputFormat> format`.
+  template <class T>
+  static SourceFactory from(T configured) {
+    SourceFactory factory;
+    if constexpr (requires { configured.format.format; }) factory.format = configured.format.format;
+    factory.create = [configured = std::move(configured)](const Context& context) {
+      return configured.create(context);
+    };
+    return factory;
+  }
+};
+
+}  // namespace penstock
+
+#define PENSTOCK_SOURCE(name, T) PENSTOCK_PLUGIN(::penstock::SourceFactory, name, T)
