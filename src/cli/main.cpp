@@ -1,1 +1,173 @@
-int main() { return 0; }
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+#include <exception>
+#include <functional>
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "cli/config.hpp"
+#include "cli/exit_code.hpp"
+#include "cli/report.hpp"
+#include "cli/run.hpp"
+#include "cli/validate.hpp"
+#include "core/secrets.hpp"
+#include "core/text.hpp"
+#include "pipeline/load.hpp"
+
+namespace penstock::cli {
+namespace {
+
+constexpr const char* version_line = "penstock " PENSTOCK_VERSION;
+
+class CommandLine {
+ public:
+  explicit CommandLine(std::span<char*> words) : words_(words) {
+    app_.set_version_flag("--version", version_line);
+    app_.require_subcommand(0, 1);
+    app_.fallthrough();
+    add_run();
+    add_validate(app_);
+    add_validate(*app_.add_subcommand("pipelines", "Conduit's spelling: `pipelines validate`.")
+                      ->alias("pipeline")
+                      ->require_subcommand(1));
+    add_command(app_, "version", "Print the version.", [] {
+      fmt::print("{}\n", version_line);
+      return ExitCode::done;
+    });
+    add_config_flags();
+  }
+
+  ExitCode execute() {
+    try {
+      app_.parse(static_cast<int>(words_.size()), words_.data());
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return ExitCode::done;
+    } catch (const CLI::ParseError& error) {
+      fmt::print(stderr, "error: {}\n  help: {}\n", printable(redact(error.what())), usage_remedy());
+      return ExitCode::bad_usage;
+    }
+    if (chosen_) return chosen_();
+    fmt::print(stderr, "{}", app_.help());
+    return ExitCode::bad_usage;
+  }
+
+ private:
+  using Action = std::function<ExitCode()>;
+
+  CLI::App& add_command(CLI::App& parent, const std::string& name, const std::string& help, Action action) {
+    return *parent.add_subcommand(name, help)->callback([this, action = std::move(action)] { chosen_ = action; });
+  }
+
+  /// An action that runs once the global settings are read and applied.
+  Action configured(std::function<ExitCode(const Config&)> action) {
+    return [this, action = std::move(action)] {
+      Diagnostics diagnostics;
+      const std::optional<Config> config = apply_config(flags_, diagnostics);
+      print_diagnostics(diagnostics);
+      return config ? action(*config) : ExitCode::bad_usage;
+    };
+  }
+
+  void add_run() {
+    CLI::App& command =
+        add_command(app_, "run", "Run pipelines.", configured([this](const Config& config) { return run(config); }));
+    command.add_option("PATH", path_, "A pipeline file, or a folder of them. Default: pipelines.path.");
+    command.add_flag("--once", once_, "End when every source has delivered what existed at the start.");
+    command.add_option("--state", state_, "The folder that holds positions. Default: .penstock.")->type_name("DIR");
+    command.add_flag("--json", json_, "Print the closing summary as JSON.");
+  }
+
+  [[nodiscard]] ExitCode run(const Config& config) const {
+    Diagnostics diagnostics;
+    const std::vector<PipelinePlan> plans = load_pipelines(path_.value_or(config.pipelines_path), diagnostics);
+    print_diagnostics(diagnostics);
+    if (diagnostics.error_count() > 0) return ExitCode::bad_usage;
+    RunRequest request{
+        .options = {.once = once_, .retry = config.retry}, .exit_on_degraded = config.exit_on_degraded, .json = json_};
+    if (state_ || !config.state_in_memory) request.state_folder = state_.value_or(".penstock");
+    return run_pipelines(plans, request);
+  }
+
+  void add_validate(CLI::App& parent) {
+    CLI::App& command = add_command(parent, "validate", "Report every problem in pipeline files.",
+                                    configured([this](const Config& config) {
+                                      return validate_pipelines(path_.value_or(config.pipelines_path), json_);
+                                    }));
+    command.add_option("PATH", path_, "A pipeline file, or a folder of them. Default: pipelines.path.");
+    command.add_flag("--json", json_, "Print the result as JSON.");
+  }
+
+  void add_config_flags() {
+    for (const ConfigFlag& flag : config_flags()) {
+      if (!flag.key.ends_with('*')) {
+        add_config_flag(flag);
+        continue;
+      }
+      // The parser has no patterns, so it is told of just those flags that were typed.
+      for (const std::string_view word : words_) {
+        const std::string typed(word.substr(0, word.find('=')));
+        if (typed.starts_with("--" + flag.key.substr(0, flag.key.size() - 1)) &&
+            app_.get_option_no_throw(typed) == nullptr) {
+          add_config_flag({.key = typed.substr(2)})->expected(0, 1);
+        }
+      }
+    }
+  }
+
+  CLI::Option* add_config_flag(const ConfigFlag& flag) {
+    const std::string names = "--" + flag.key + (flag.key == "pipelines.path" ? ",--pipelines" : "");
+    CLI::Option* option = flag.is_switch ? app_.add_flag(names) : app_.add_option(names)->type_name("VALUE");
+    return option->description(flag.help)
+        ->group(flag.help.empty() ? "" : "Global settings")
+        ->take_last()
+        ->each([this, key = flag.key](const std::string& value) { flags_[key] = value; });
+  }
+
+  /// Names the command or flag that the first word which was not understood is a slip for.
+  [[nodiscard]] std::string usage_remedy() const {
+    std::vector<std::string> names;
+    std::vector<const CLI::App*> scopes = app_.get_subcommands({});
+    scopes.push_back(&app_);
+    for (const CLI::App* scope : scopes) {
+      if (app_.get_subcommands().empty()) names.push_back(scope->get_name());
+      if (!scope->parsed()) continue;
+      for (const CLI::Option* option : scope->get_options()) names.push_back(option->get_name());
+    }
+    for (const std::string& word : app_.remaining(true)) {
+      if (const auto name = nearest(word.substr(0, word.find('=')), names)) return suggest(*name, names);
+    }
+    return "`penstock --help` lists the commands, and `penstock COMMAND --help` their options";
+  }
+
+  std::span<char*> words_;
+  CLI::App app_{"Moves database changes and streams of records, and never loses a digit.", "penstock"};
+  Action chosen_;
+  std::map<std::string, std::string> flags_;
+  std::optional<std::string> path_;
+  std::optional<std::string> state_;
+  bool once_ = false;
+  bool json_ = false;
+};
+
+}  // namespace
+}  // namespace penstock::cli
+
+int main(int argc, char** argv) {
+  using penstock::cli::ExitCode;
+  ExitCode code = ExitCode::failed;
+  try {
+    code = penstock::cli::CommandLine({argv, static_cast<std::size_t>(argc)}).execute();
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "error: %s\n", penstock::redact(error.what()).c_str());
+  }
+  if (std::fflush(stdout) != 0 && code == ExitCode::done) {
+    std::perror("error: cannot write to standard output");
+    code = ExitCode::failed;
+  }
+  return static_cast<int>(code);
+}

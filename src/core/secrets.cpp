@@ -2,26 +2,53 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <mutex>
 #include <set>
 #include <shared_mutex>
+#include <unordered_map>
+#include <vector>
 
 #include "core/text.hpp"
 
 namespace penstock {
 namespace {
 
-constexpr std::string_view mask = "***";
+constexpr std::size_t npos = std::string_view::npos;
+/// Hiding every `1` or `no` would garble messages and, by the gaps, reveal the value all the same.
+constexpr std::size_t min_secret_size = 4;
 
-struct LongestFirst {
-  bool operator()(const std::string& left, const std::string& right) const {
-    return left.size() != right.size() ? left.size() > right.size() : left < right;
-  }
+struct Stretch {
+  std::size_t start;
+  std::size_t end;
 };
+using Stretches = std::vector<Stretch>;
 
-struct KnownSecrets {
-  std::shared_mutex mutex;
-  std::set<std::string, LongestFirst> values;  // One secret may hold another.
+/// Indexed by their first bytes, so that a search does not slow down with their number.
+class KnownSecrets {
+ public:
+  void add(std::string_view secret) {
+    if (secret.size() < min_secret_size) return;
+    const std::scoped_lock lock(mutex_);
+    const std::string_view kept = *values_.emplace(secret).first;
+    sizes_by_start_[kept.substr(0, min_secret_size)].insert(kept.size());
+  }
+
+  void find_in(std::string_view text, Stretches& found) {
+    const std::shared_lock lock(mutex_);
+    for (std::size_t at = 0; !values_.empty() && at < text.size(); ++at) {
+      const auto sizes = sizes_by_start_.find(text.substr(at, min_secret_size));
+      if (sizes == sizes_by_start_.end()) continue;
+      for (const std::size_t size : sizes->second) {
+        if (at + size <= text.size() && values_.contains(text.substr(at, size))) found.push_back({at, at + size});
+      }
+    }
+  }
+
+ private:
+  std::shared_mutex mutex_;
+  std::set<std::string, std::less<>> values_;
+  std::unordered_map<std::string_view, std::set<std::size_t>> sizes_by_start_;
 };
 
 KnownSecrets& known() {
@@ -29,34 +56,21 @@ KnownSecrets& known() {
   return secrets;
 }
 
-void hide_registered(std::string& text) {
-  const std::shared_lock lock(known().mutex);
-  for (const std::string& secret : known().values) {
-    for (std::size_t at = 0; (at = text.find(secret, at)) != std::string::npos; at += mask.size()) {
-      text.replace(at, secret.size(), mask);
-    }
-  }
-}
-
-void hide_url_passwords(std::string& text) {
-  for (std::size_t start = 0; (start = text.find("://", start)) != std::string::npos;) {
+void find_url_passwords(std::string_view text, Stretches& found) {
+  for (std::size_t start = 0; (start = text.find("://", start)) != npos;) {
     start += 3;
-    const std::size_t end = std::min(text.find_first_of(" \n", start), text.size());
-    const std::string_view rest = std::string_view(text).substr(start, end - start);
+    const std::string_view rest = text.substr(start, text.find_first_of(" \n", start) - start);
     const std::size_t colon = rest.find(':');
     const std::size_t at = rest.rfind('@');
-    if (at != std::string::npos && colon < at) {
-      text.replace(start + colon + 1, at - colon - 1, mask);
-    } else {
-      start = end;
-    }
+    if (at != npos && colon < at) found.push_back({start + colon + 1, start + at});
+    start += rest.size();
   }
 }
 
-/// The end of the value that starts at `start`. In `a=b` it is one word; after `a: ` it may hold spaces.
+/// The end of the value that starts at `start`. In `a=b` it is one word or quotation; after `a: ` it is the line.
 std::size_t value_end(std::string_view text, std::size_t start, char separator) {
   const char first = text[start];
-  if (first == '"' || first == '\'') {
+  if (separator == '=' && (first == '"' || first == '\'')) {
     std::size_t end = start + 1;
     while (end < text.size() && text[end] != first) end += text[end] == '\\' ? 2U : 1U;
     return std::min(end + 1, text.size());
@@ -64,17 +78,24 @@ std::size_t value_end(std::string_view text, std::size_t start, char separator) 
   return std::min(text.find_first_of(separator == '=' ? " ;&\"\n" : "\n", start), text.size());
 }
 
-void hide_named_values(std::string& text) {
-  for (std::size_t at = 0; (at = text.find_first_of("=:", at)) != std::string::npos; ++at) {
-    // A word in a sentence or a path may look like a name, so `name:` counts only where YAML would have a key.
-    std::size_t name = at;
-    const auto in_name = [](char byte) { return is_ascii_word(byte) || byte == '.' || byte == '-' || byte == '"'; };
-    while (name > 0 && in_name(text[name - 1])) --name;
-    const std::string_view lead = trim_end(std::string_view(text).substr(0, name));
-    const bool is_key = lead.empty() || std::string_view("{,-").find(lead.back()) != std::string::npos;
-    if ((text[at] == ':' && !is_key) || !names_a_secret(text.substr(name, at - name))) continue;
+/// Whether the `=` or `:` at `at` follows a secret's name.
+bool follows_secret_name(std::string_view text, std::size_t at) {
+  const std::string_view before = trim_end(text.substr(0, at));
+  const auto in_name = [](char byte) { return is_ascii_word(byte) || std::string_view(".-\"'").find(byte) != npos; };
+  const auto name = std::find_if_not(before.rbegin(), before.rend(), in_name).base();
+  // A word in a sentence or a path may look like a name, so `name:` counts only where YAML would have a key.
+  const std::string_view lead = trim_end({before.begin(), name});
+  const bool is_key = lead.empty() || std::string_view("{[,-").find(lead.back()) != npos;
+  return (text[at] == '=' || is_key) && names_a_secret({name, before.end()});
+}
+
+void find_named_values(std::string_view text, Stretches& found) {
+  for (std::size_t at = 0; (at = text.find_first_of("=:", at)) != npos; ++at) {
+    if (!follows_secret_name(text, at)) continue;
     const std::size_t start = text.find_first_not_of(' ', at + 1);
-    if (start != std::string::npos) text.replace(start, value_end(text, start, text[at]) - start, mask);
+    if (start == npos) return;
+    found.push_back({start, value_end(text, start, text[at])});
+    at = found.back().end - 1;
   }
 }
 
@@ -84,26 +105,49 @@ bool names_a_secret(std::string_view name) {
   static constexpr auto endings = std::to_array<std::string_view>(
       {"password", "passwd", "pwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey",
        "clientkey", "credentials", "jaasconfig"});
-  std::string letters = to_lower(name);
-  std::erase_if(letters, [](char byte) { return !is_ascii_letter(byte); });
-  return letters == "pw" || letters == "pass" ||
+  const auto letters_of = [](std::string_view text) {
+    std::string letters = to_lower(text);
+    std::erase_if(letters, std::not_fn(is_ascii_letter));
+    return letters;
+  };
+  const std::string letters = letters_of(name);
+  const std::string last_word = letters_of(name.substr(name.find_last_of("._-") + 1));
+  return last_word == "pw" || last_word == "pass" ||
          std::ranges::any_of(endings, [&](std::string_view ending) { return letters.ends_with(ending); });
 }
 
+bool has_secret_key(std::string_view line) {
+  for (std::size_t at = 0; (at = line.find(':', at)) != npos; ++at) {
+    if (follows_secret_name(line, at)) return true;
+  }
+  return false;
+}
+
 void register_secret(std::string_view secret) {
-  // Hiding every `1` or `no` would garble messages and, by the gaps, reveal the value all the same.
-  constexpr std::size_t min_size = 4;
-  if (secret.size() < min_size) return;
-  const std::scoped_lock lock(known().mutex);
-  known().values.emplace(secret);
+  for (const std::string& line : split(secret, '\n')) known().add(trim(line));
+}
+
+void register_url_passwords(std::string_view text) {
+  Stretches passwords;
+  find_url_passwords(text, passwords);
+  for (const auto [start, end] : passwords) known().add(text.substr(start, end - start));
 }
 
 std::string redact(std::string_view text) {
-  std::string safe(text);
-  hide_registered(safe);
-  hide_url_passwords(safe);
-  hide_named_values(safe);
-  return safe;
+  // All are found in the untouched text: one secret may hold another, or the name that gives another away.
+  Stretches hidden;
+  known().find_in(text, hidden);
+  find_url_passwords(text, hidden);
+  find_named_values(text, hidden);
+  std::ranges::sort(hidden, {}, &Stretch::start);
+
+  std::string safe;
+  std::size_t done = 0;
+  for (const auto [start, end] : hidden) {
+    if (start > done || safe.empty()) safe.append(text.substr(done, start - done)).append("***");
+    done = std::max(done, end);
+  }
+  return safe.append(text.substr(done));
 }
 
 }  // namespace penstock

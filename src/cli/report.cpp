@@ -1,0 +1,38 @@
+#include "cli/report.hpp"
+
+#include <fmt/core.h>
+
+#include "core/json_writer.hpp"
+#include "core/log.hpp"
+#include "core/text.hpp"
+
+namespace penstock::cli {
+
+void print_diagnostics(const Diagnostics& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics.sorted()) {
+    fmt::print(stderr, "{}", render(diagnostic, log::use_colour()));
+  }
+}
+
+std::string diagnostics_json(const Diagnostics& diagnostics) {
+  std::vector<std::string> items;
+  for (const Diagnostic& diagnostic : diagnostics.sorted()) {
+    const Span& span = diagnostic.span;
+    items.push_back(
+        fmt::format(R"({{"severity":"{}","code":{},"file":{},"line":{},"column":{},"message":{},"remedy":{}}})",
+                    diagnostic.severity == Diagnostic::Severity::error ? "error" : "warning",
+                    json_string(diagnostic.code), span.file ? json_string(span.file->name()) : "null", span.line,
+                    span.column, json_string(diagnostic.message), json_string(diagnostic.remedy)));
+  }
+  return json_array(items);
+}
+
+std::string json_string(std::string_view text) {
+  Buffer out;
+  append_json_string(out, is_utf8(text) ? std::string(text) : printable(text));
+  return std::string(out.view());
+}
+
+std::string json_array(std::span<const std::string> items) { return "[" + join(items, ",") + "]"; }
+
+}  // namespace penstock::cli

@@ -1,0 +1,103 @@
+#include "pipeline/configure.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+
+namespace penstock {
+namespace {
+
+bool check_prefix_and_version(const Node& name, Diagnostics& diagnostics) {
+  const std::string_view written = trim(name.text);
+  const std::size_t colon = written.find(':');
+  const std::string_view prefix = colon == std::string_view::npos ? "any" : written.substr(0, colon);
+  if (prefix == "standalone") {
+    diagnostics.error("unsupported", name.span, "Penstock runs no standalone plugins",
+                      "use a built-in one; `penstock plugins` lists them");
+    return false;
+  }
+  if (prefix != "any" && prefix != "builtin") {
+    diagnostics.error("unknown-plugin", name.span, "unknown plugin prefix " + quoted(prefix),
+                      suggest(prefix, std::vector<std::string>{"builtin", "any"}));
+    return false;
+  }
+  if (written.find('@') != std::string_view::npos && !written.ends_with("@latest")) {
+    diagnostics.warning("plugin-version", name.span, "the version is ignored: Penstock has one of each plugin",
+                        "remove it");
+  }
+  return true;
+}
+
+template <class Factory>
+void report_unknown_plugin(std::string_view role, std::string_view name, const Span& span, Diagnostics& diagnostics) {
+  std::string message = fmt::format("unknown {} plugin {}", role, quoted(name));
+  if (catalog<SourceFactory>().contains(name)) message += "; that is a source";
+  if (catalog<DestinationFactory>().contains(name)) message += "; that is a destination";
+  if (catalog<ProcessorFactory>().contains(name)) message += "; that is a processor";
+  diagnostics.error("unknown-plugin", span, message, suggest(name, plugin_names<Factory>()));
+}
+
+/// Reports a slip in the name of a required setting and corrects it, so that the setting is not also found missing.
+void correct_required_names(std::vector<Setting>& given, const PluginInfo& plugin, Diagnostics& diagnostics) {
+  for (const SettingInfo& wanted : plugin.settings) {
+    if (!wanted.required || std::ranges::count(given, wanted.name, &Setting::name) > 0) continue;
+    const std::span only_name(&wanted.name, 1);
+    const auto slip = std::ranges::find_if(given, [&](const Setting& setting) {
+      return nearest(setting.name, only_name) &&
+             std::ranges::count(plugin.settings, setting.name, &SettingInfo::name) == 0;
+    });
+    if (slip == given.end()) continue;
+    diagnostics.error("unknown-setting", slip->node->key_span, "unknown setting " + quoted(slip->name),
+                      suggest(slip->name, only_name));
+    slip->name = wanted.name;
+  }
+}
+
+template <class Common, class Plan>
+bool configure(std::string_view role, Plan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
+  using Factory = decltype(plan.factory);
+  if (!check_prefix_and_version(request.name, diagnostics)) return false;
+  plan.plugin = bare_plugin_name(request.name.text);
+  const auto entry = catalog<Factory>().find(plan.plugin);
+  if (entry == catalog<Factory>().end()) {
+    report_unknown_plugin<Factory>(role, plan.plugin, request.name.span, diagnostics);
+    return false;
+  }
+
+  std::vector<Setting> settings = flatten(request.settings, diagnostics);
+  correct_required_names(settings, entry->second.describe(), diagnostics);
+  GivenSettings given(std::move(settings), request.name.span, diagnostics);
+  std::optional<Factory> factory = entry->second.configure(given, {});
+  std::optional<Common> common = Spec<Common>::get().read(given);
+  given.report_unknown();
+  request.files.insert(request.files.end(), given.file_uses().begin(), given.file_uses().end());
+  if (!factory || !common) return false;
+
+  plan.factory = std::move(*factory);
+  if constexpr (requires { plan.common; }) plan.common = std::move(*common);
+  return true;
+}
+
+}  // namespace
+
+std::string_view bare_plugin_name(std::string_view written) {
+  written = trim(written);
+  written.remove_prefix(written.find(':') + 1);
+  return written.substr(0, written.find('@'));
+}
+
+bool configure_plugin(SourcePlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
+  return configure<CommonSourceSettings>("source", plan, request, diagnostics);
+}
+
+bool configure_plugin(StepPlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
+  return configure<CommonProcessorSettings>("processor", plan, request, diagnostics);
+}
+
+bool configure_plugin(DestinationPlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
+  return configure<CommonDestinationSettings>("destination", plan, request, diagnostics);
+}
+
+}  // namespace penstock

@@ -1,0 +1,329 @@
+#include "pipeline/document.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <compare>
+#include <unordered_set>
+
+#include "core/number.hpp"
+#include "core/text.hpp"
+#include "pipeline/configure.hpp"
+#include "pipeline/members.hpp"
+
+namespace penstock {
+namespace {
+
+using Keys = std::vector<std::string>;
+using Ids = std::unordered_set<std::string>;
+
+const Keys document_keys{"version", "pipelines"};
+const Keys pipeline_keys{"id", "status", "name", "description", "connectors", "processors", "dead-letter-queue"};
+const Keys connector_keys{"id", "type", "plugin", "name", "settings", "processors", "inputs", "attributes"};
+const Keys processor_keys{"id",      "plugin", "type",    "settings", "condition",
+                          "workers", "inputs", "discard", "tables",   "attributes"};
+const Keys dead_letter_keys{"plugin", "settings", "window-size", "window-nack-threshold"};
+
+constexpr std::string_view dead_letter_id = "dead-letter-queue";
+constexpr std::string_view name_a_plugin = "add `plugin:` with a name from `penstock plugins`";
+constexpr std::size_t max_pipeline_name_bytes = 128;
+constexpr std::size_t max_component_name_bytes = 256;
+constexpr std::size_t max_description_bytes = 8192;
+
+struct Version {
+  unsigned major = 2;
+  unsigned minor = 2;
+
+  auto operator<=>(const Version&) const = default;
+  [[nodiscard]] std::string text() const { return fmt::format("{}.{}", major, minor); }
+};
+
+std::optional<Version> read_version(const Node& document, const Members& members, Diagnostics& diagnostics) {
+  const Node* node = members.text("version");
+  if (node == nullptr) {
+    diagnostics.warning("missing-version", document.span, "no version is given, so 2.2 is assumed",
+                        "add `version: \"2.2\"`");
+    return Version();
+  }
+  const std::vector<std::string> parts = split(trim(node->text), '.');
+  if (parts[0] != "1" && parts[0] != "2") {
+    diagnostics.error("unknown-version", node->span, "unknown version " + quoted(node->text),
+                      "use one of: 1.0, 1.1, 2.0, 2.1, 2.2");
+    return std::nullopt;
+  }
+  const Version newest = parts[0] == "1" ? Version{1, 1} : Version{2, 2};
+  const std::optional<unsigned> minor = parts.size() > 1 ? parse_number<unsigned>(parts[1]) : std::nullopt;
+  if (minor && *minor <= newest.minor) return Version{newest.major, *minor};
+  diagnostics.warning("unknown-version", node->span,
+                      fmt::format("unknown version {} is read as {}", quoted(node->text), newest.text()));
+  return newest;
+}
+
+Node scalar(std::string text, const Span& span, std::string key = {}) {
+  return {.kind = Node::Kind::scalar, .text = std::move(text), .span = span, .key = std::move(key), .key_span = span};
+}
+
+/// The items of `pipelines`, `connectors` or `processors`: a map keyed by id in version 1, and a list in version 2.
+/// Nothing after reporting a value of the wrong shape.
+std::optional<std::span<const Node>> items_of(const Members& parent, std::string_view key, Version version,
+                                              Diagnostics& diagnostics) {
+  const Node* node = parent.find(key);
+  if (node == nullptr) return std::span<const Node>();
+  const bool keyed = version.major == 1;
+  if (node->kind == (keyed ? Node::Kind::map : Node::Kind::list)) return node->children;
+  diagnostics.error("wrong-type", node->key_span,
+                    fmt::format("in version {}, {} must be a {}", version.text(), quoted(key), keyed ? "map" : "list"),
+                    keyed ? "key each item by its id, or write `version: \"2.2\"`" : "start each item with `- id:`");
+  return std::nullopt;
+}
+
+class PipelineReader {
+ public:
+  PipelineReader(Version version, Diagnostics& diagnostics) : version_(version), diagnostics_(diagnostics) {}
+
+  PipelineDraft read(const Node& node) && {
+    const Members members(node, "pipeline", pipeline_keys, diagnostics_);
+    PipelinePlan& plan = draft_.plan;
+    const Mention id = read_id(node, members, "", max_pipeline_name_bytes);
+    plan.id = id.name;
+    draft_.span = id.span;
+    plan.name = limited_text(members, "name", max_pipeline_name_bytes).value_or(plan.id);
+    plan.description = limited_text(members, "description", max_description_bytes).value_or("");
+    plan.stopped = is_stopped(members);
+
+    Ids connector_ids;
+    read_dead_letter_queue(members);
+    for (const Node* item : maps_in(members, "connectors")) read_connector(*item, connector_ids);
+    draft_.processors = read_processors(members, plan.id, /*take_inputs=*/true);
+    return std::move(draft_);
+  }
+
+ private:
+  std::vector<const Node*> maps_in(const Members& parent, std::string_view key) {
+    const auto items = items_of(parent, key, version_, diagnostics_);
+    std::vector<const Node*> maps;
+    for (const Node& item : items.value_or(std::span<const Node>())) {
+      if (expect_kind(item, Node::Kind::map, "each item of " + quoted(key), diagnostics_)) maps.push_back(&item);
+    }
+    if (!items || maps.size() < items->size()) draft_.complete = false;
+    return maps;
+  }
+
+  /// The name is empty if there is none. `prefix` counts towards `max_bytes`.
+  Mention read_id(const Node& item, const Members& members, std::string_view prefix, std::size_t max_bytes) {
+    Mention id{item.key, place_of(item)};
+    if (version_.major > 1 || id.name.empty()) {
+      const Node* node = members.required_text("id", "add `id:` with a short name");
+      if (node == nullptr) return id;
+      id = {node->text, node->span};
+    }
+    const auto allowed = [](char byte) { return is_ascii_word(byte) || byte == '-' || byte == ':' || byte == '.'; };
+    if (!std::ranges::all_of(id.name, allowed)) {
+      diagnostics_.error("invalid-id", id.span, "invalid id " + quoted(id.name),
+                         "use only letters, digits and the signs - _ : .");
+    } else if (prefix.size() <= max_pipeline_name_bytes + 1 && prefix.size() + id.name.size() > max_bytes) {
+      diagnostics_.error("invalid-id", id.span, fmt::format("the full id is over {} bytes", max_bytes), "shorten it");
+    }
+    id.name.resize(std::min(id.name.size(), max_bytes + 1));  // Each part of a pipeline copies the ids above it.
+    return id;
+  }
+
+  template <class Plan>
+  void identify(ComponentDraft<Plan>& component, const Mention& id, std::string_view parent_id, Ids& taken) {
+    component.plan.id = id.name;
+    component.plan.full_id = fmt::format("{}:{}", parent_id, id.name);
+    component.span = id.span;
+    if (id.name.empty()) {
+      draft_.complete = false;
+    } else if (!taken.insert(id.name).second) {
+      diagnostics_.error("duplicate-id", id.span, "id " + quoted(id.name) + " is used twice", "rename one of them");
+      draft_.complete = false;
+    }
+  }
+
+  std::optional<std::string> limited_text(const Members& members, std::string_view key, std::size_t max_bytes) {
+    const Node* node = members.text(key);
+    if (node == nullptr) return std::nullopt;
+    if (node->text.size() > max_bytes) {
+      diagnostics_.error("invalid-value", node->span, fmt::format("the {} is over {} bytes", key, max_bytes),
+                         "shorten it");
+    }
+    return node->text;
+  }
+
+  bool is_stopped(const Members& members) {
+    const Node* status = members.text("status");
+    if (status == nullptr || status->text == "running") return false;
+    if (status->text != "stopped") {
+      diagnostics_.error("invalid-value", status->span, "unknown status " + quoted(status->text),
+                         suggest(status->text, Keys{"running", "stopped"}));
+    }
+    return true;
+  }
+
+  void warn_if_newer(const Node* member, Version since) {
+    if (member == nullptr || version_ >= since) return;
+    diagnostics_.warning("newer-key", member->key_span,
+                         fmt::format("{} came with version {}, but this file says {}", quoted(member->key),
+                                     since.text(), version_.text()),
+                         "raise the version");
+  }
+
+  void refuse_unsupported(const Node* member) {
+    if (member == nullptr || (member->children.empty() && trim(member->text).empty())) return;
+    diagnostics_.error("unsupported", member->key_span, quoted(member->key) + " is not supported yet",
+                       "remove it; ignoring it would change what the pipeline delivers");
+  }
+
+  /// A list of names, or text with commas between them.
+  std::vector<Mention> read_mentions(const Node& node) {
+    std::vector<Mention> mentions;
+    if (node.kind == Node::Kind::scalar) {
+      for (const std::string& name : split(node.text, ',')) mentions.push_back({std::string(trim(name)), node.span});
+    } else if (expect_kind(node, Node::Kind::list, quoted(node.key), diagnostics_)) {
+      for (const Node& item : node.children) {
+        if (expect_kind(item, Node::Kind::scalar, "a name", diagnostics_)) mentions.push_back({item.text, item.span});
+      }
+    }
+    return mentions;
+  }
+
+  std::optional<std::vector<Mention>> read_inputs(const Members& members, bool allowed) {
+    const Node* node = members.find("inputs");
+    if (node == nullptr) return std::nullopt;
+    if (!allowed) {
+      diagnostics_.error("invalid-input", node->key_span,
+                         "only a destination or a processor of the pipeline itself takes inputs", "remove them");
+      return std::nullopt;
+    }
+    const std::size_t errors_before = diagnostics_.error_count();
+    std::vector<Mention> inputs = read_mentions(*node);
+    if (inputs.empty() && diagnostics_.error_count() == errors_before) {
+      diagnostics_.error("invalid-input", node->key_span, "no inputs are named", "name one, or remove the key");
+    }
+    if (diagnostics_.error_count() > errors_before) draft_.complete = false;
+    return inputs;
+  }
+
+  template <class Plan>
+  bool configure(Plan& plan, const Node* plugin, const Node* settings) {
+    if (settings != nullptr && !expect_kind(*settings, Node::Kind::map, "\"settings\"", diagnostics_)) return false;
+    const Node none;
+    return plugin != nullptr &&
+           configure_plugin(plan, {*plugin, settings != nullptr ? *settings : none, draft_.files}, diagnostics_);
+  }
+
+  void read_connector(const Node& node, Ids& taken) {
+    const Members members(node, "connector", connector_keys, diagnostics_);
+    const Mention id = read_id(node, members, draft_.plan.id + ":", max_component_name_bytes);
+    if (id.name == dead_letter_id && draft_.plan.dead_letters.destination) {
+      diagnostics_.error("duplicate-id", id.span, "the dead-letter queue has this id", "rename the connector");
+    }
+    limited_text(members, "name", max_component_name_bytes);
+    refuse_unsupported(members.find("attributes"));
+    const Node* plugin = members.required_text("plugin", name_a_plugin);
+    const Node* type = members.required_text("type", "add `type: source` or `type: destination`");
+
+    const auto fill = [&](auto& connector, bool take_inputs) {
+      identify(connector, id, draft_.plan.id, taken);
+      connector.inputs = read_inputs(members, take_inputs);
+      connector.configured = configure(connector.plan, plugin, members.find("settings"));
+      connector.processors = read_processors(members, connector.plan.full_id, /*take_inputs=*/false);
+    };
+    if (type != nullptr && type->text == "source") return fill(draft_.sources.emplace_back(), false);
+    if (type != nullptr && type->text == "destination") return fill(draft_.destinations.emplace_back(), true);
+    if (type != nullptr) {
+      diagnostics_.error("invalid-value", type->span, "unknown connector type " + quoted(type->text),
+                         suggest(type->text, Keys{"source", "destination"}));
+    }
+    draft_.complete = false;
+    read_processors(members, id.name, /*take_inputs=*/false);
+  }
+
+  std::vector<StepDraft> read_processors(const Members& parent, std::string_view parent_id, bool take_inputs) {
+    std::vector<StepDraft> steps;
+    Ids taken;
+    for (const Node* node : maps_in(parent, "processors")) {
+      const Members members(*node, "processor", processor_keys, diagnostics_);
+      StepDraft& step = steps.emplace_back();
+      identify(step, read_id(*node, members, "", max_component_name_bytes), parent_id, taken);
+      for (const char* key : {"condition", "tables", "attributes"}) refuse_unsupported(members.find(key));
+      std::ignore = members.count("workers", 1);  // Every step runs on all cores.
+      step.inputs = read_inputs(members, take_inputs);
+      if (const Node* discard = members.find("discard")) step.discard = read_mentions(*discard);
+      step.configured = configure(step.plan, processor_plugin(members), members.find("settings"));
+    }
+    return steps;
+  }
+
+  const Node* processor_plugin(const Members& members) {
+    constexpr Version renamed_in{2, 2};
+    const Node* type = members.text("type");
+    if (type != nullptr && version_ >= renamed_in) {
+      diagnostics_.warning("deprecated-key", type->key_span, "a processor's \"type\" is deprecated", "write `plugin:`");
+    }
+    const Node* plugin = type != nullptr ? members.text("plugin") : members.required_text("plugin", name_a_plugin);
+    warn_if_newer(plugin, renamed_in);
+    return plugin != nullptr ? plugin : type;
+  }
+
+  void read_dead_letter_queue(const Members& pipeline) {
+    const Node* node = pipeline.find("dead-letter-queue", Node::Kind::map);
+    if (node == nullptr) return;
+    warn_if_newer(node, {1, 1});
+    const Members members(*node, "dead-letter queue", dead_letter_keys, diagnostics_);
+    read_window(members);
+
+    const Node* plugin = members.text("plugin");
+    const Node* settings = members.find("settings");
+    if (settings != nullptr && settings->kind == Node::Kind::map && settings->children.empty()) settings = nullptr;
+    if (plugin == nullptr && settings == nullptr) return;
+
+    const Span& span = node->key_span;
+    const Node log = scalar("log", span);
+    const Node log_settings{
+        .kind = Node::Kind::map,
+        .children = {scalar("warn", span, "level"), scalar("record delivery failed", span, "message")}};
+    if (plugin == nullptr) plugin = &log;
+    if (settings == nullptr && bare_plugin_name(plugin->text) == log.text) settings = &log_settings;
+    DestinationPlan& destination = draft_.plan.dead_letters.destination.emplace();
+    destination.id = dead_letter_id;
+    destination.full_id = draft_.plan.id + ":" + destination.id;
+    configure(destination, plugin, settings);
+  }
+
+  void read_window(const Members& members) {
+    DeadLetterPlan& plan = draft_.plan.dead_letters;
+    const std::optional<std::size_t> size = members.count("window-size", plan.window_size);
+    const std::optional<std::size_t> threshold = members.count("window-nack-threshold", plan.window_nack_threshold);
+    if (!size || !threshold) return;
+    if (*size > 0 && *threshold >= *size) {
+      diagnostics_.error("invalid-value", members.find("window-nack-threshold")->span,
+                         fmt::format("the threshold must be below the window size, which is {}", *size),
+                         "raise window-size, or set it to 0 to let any number of records fail");
+    }
+    plan.window_size = *size;
+    plan.window_nack_threshold = *threshold;
+  }
+
+  Version version_;
+  Diagnostics& diagnostics_;
+  PipelineDraft draft_;
+};
+
+}  // namespace
+
+std::vector<PipelineDraft> read_document(const Node& document, Diagnostics& diagnostics) {
+  if (!expect_kind(document, Node::Kind::map, "a pipeline file", diagnostics)) return {};
+  const Members members(document, "top-level", document_keys, diagnostics);
+  const std::optional<Version> version = read_version(document, members, diagnostics);
+  if (!version) return {};
+  std::vector<PipelineDraft> drafts;
+  for (const Node& item : items_of(members, "pipelines", *version, diagnostics).value_or(std::span<const Node>())) {
+    if (!expect_kind(item, Node::Kind::map, "a pipeline", diagnostics)) continue;
+    drafts.push_back(PipelineReader(*version, diagnostics).read(item));
+  }
+  return drafts;
+}
+
+}  // namespace penstock

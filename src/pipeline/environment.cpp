@@ -1,0 +1,100 @@
+#include "pipeline/environment.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/limits.hpp"
+#include "core/secrets.hpp"
+#include "core/text.hpp"
+#include "pipeline/yaml_secrets.hpp"
+
+namespace penstock {
+namespace {
+
+struct Variable {
+  std::string_view written;
+  std::string name;  ///< Empty if `written` is no variable after all.
+  bool braced = false;
+};
+
+/// `text` starts with a dollar sign, and closes the brace after it, if any.
+Variable variable_at(std::string_view text) {
+  if (text.starts_with("${")) {
+    const std::size_t end = text.find('}');
+
+    return {text.substr(0, end + 1), std::string(text.substr(2, end - 2)), true};
+  }
+  const bool one_character = text.size() > 1 && (is_digit(text[1]) || text[1] == '$');
+  const std::string_view written(
+      text.begin(), one_character ? text.begin() + 2 : std::find_if_not(text.begin() + 1, text.end(), is_ascii_word));
+  return {written, std::string(written.substr(1))};
+}
+
+class Expander {
+ public:
+  explicit Expander(Diagnostics& diagnostics) : diagnostics_(diagnostics) {}
+
+  void expand(Node& node) {
+    expand(node.key, node.key_span);
+    expand(node.text, node.span);
+    for (Node& child : node.children) expand(child);
+  }
+
+ private:
+  void expand(std::string& text, const Span& span) {
+    if (text.find('$') == std::string::npos) return;
+    // Braces are sought only up to the last one, so that many unclosed `${` cost no more than one.
+    const std::size_t braces_end = text.rfind('}') + 1;
+    std::string expanded;
+    std::size_t done = 0;
+    for (std::size_t at = 0; (at = text.find('$', done)) != std::string::npos;) {
+      const std::string_view rest = std::string_view(text).substr(at);
+      const Variable variable = variable_at(at >= braces_end && rest.starts_with("${") ? "$" : rest);
+      expanded.append(text, done, at - done).append(replacement(variable, span));
+      done = at + variable.written.size();
+    }
+    text = expanded.append(text, done);
+  }
+
+  std::string_view replacement(const Variable& variable, const Span& span) {
+    if (variable.name.empty() || added_bytes_ > limits().pipeline_file_bytes) return variable.written;
+    const char* const found = std::getenv(variable.name.c_str());
+    if (found == nullptr) {
+      if (!variable.braced) return variable.written;
+      warn_unset(variable.name, span);
+      return {};
+    }
+    const std::string_view value = found;
+    const bool is_folder = variable.name == "PWD" || variable.name == "OLDPWD";
+    if (names_a_secret(variable.name) && !is_folder) register_secret(value);
+    added_bytes_ += value.size();
+    if (added_bytes_ > limits().pipeline_file_bytes) {
+      diagnostics_.error("too-large", span, "variables expand to over " + describe_bytes(limits().pipeline_file_bytes),
+                         "raise limits.pipeline-file-bytes to accept it");
+    }
+    return value;
+  }
+
+  void warn_unset(std::string_view name, const Span& span) {
+    // What follows a colon was meant as a default, and may be a secret.
+    if (const std::size_t colon = name.find(':'); colon != std::string_view::npos) {
+      diagnostics_.warning("unset-variable", span, "a variable takes no default, so this reads as empty",
+                           "write only the name, and set " + quoted(name.substr(0, colon)));
+    } else {
+      diagnostics_.warning("unset-variable", span, "variable " + quoted(name) + " is not set, so it reads as empty",
+                           "set it in the environment");
+    }
+  }
+
+  Diagnostics& diagnostics_;
+  std::size_t added_bytes_ = 0;
+};
+
+}  // namespace
+
+void expand_environment(Node& tree, Diagnostics& diagnostics) {
+  Expander(diagnostics).expand(tree);
+  register_secrets_in(tree);
+}
+
+}  // namespace penstock
