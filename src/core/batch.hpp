@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,7 +27,9 @@ class Batch {
 
   ValuePool values;
   std::vector<Record> records;
-  std::vector<Offset> offsets;  ///< One for each record, ascending.
+  std::vector<Offset> offsets;  ///< One for each record, ascending, and the same when it is read again.
+  /// Optional: an offset before the first record, and not before any earlier batch's last.
+  std::optional<Offset> start;
   std::vector<Unreadable> unreadable;
 
   std::string partition;
@@ -34,8 +37,8 @@ class Batch {
   /// Says, in a batch with no records, that the partition is gone. Send it only once all of it is acknowledged.
   bool retires_partition = false;
 
-  /// Optional: the Mark::note for going on after a record. Like `locate`, it is called on any thread.
-  std::function<std::string(std::uint32_t origin)> note_after;
+  /// Optional: the Mark::note for going on after the first `count` records. Like `locate`, it is called on any thread.
+  std::function<std::string(std::size_t count)> note_after;
   /// Optional: where a person finds a record, such as `in.jsonl:57`.
   std::function<std::string(std::uint32_t origin)> locate;
 
@@ -51,6 +54,7 @@ class Batch {
     values.reset();
     records.clear();
     offsets.clear();
+    start.reset();
     unreadable.clear();
     partition.clear();
     epoch = 0;

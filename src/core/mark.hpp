@@ -9,7 +9,7 @@
 
 namespace penstock {
 
-/// Orders the records of one partition within one epoch, first part first. A file uses byte and line.
+/// Orders the records of one partition within one epoch, first part first.
 struct Offset {
   std::uint64_t first = 0;
   std::uint64_t second = 0;

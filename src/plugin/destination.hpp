@@ -25,7 +25,7 @@ struct Delivery {
   }
 };
 
-/// Where records go. All calls come from one thread, and after a transient error the same call comes again.
+/// Where records go. Calls never overlap, and after a transient error the same call comes again.
 class Destination {
  public:
   virtual ~Destination() = default;

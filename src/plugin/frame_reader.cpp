@@ -12,24 +12,24 @@ namespace {
 constexpr std::size_t kept_excess = std::size_t{64} << 20;
 constexpr std::size_t kept_start = std::size_t{1} << 20;
 
-std::string describe_place(std::string_view name, Offset start) {
-  return fmt::format("{}:{} (byte {})", name, start.second + 1, start.first);
+std::string describe(std::string_view name, StreamPlace start) {
+  return fmt::format("{}:{} (byte {})", name, start.newlines + 1, start.byte);
 }
 
 }  // namespace
 
-FrameReader::FrameReader(std::unique_ptr<Framer> framer, std::string name, Offset start, char last_byte)
-    : framer_(std::move(framer)), name_(std::move(name)), offset_(start), after_unended_line_(last_byte != '\n') {}
+FrameReader::FrameReader(std::unique_ptr<Framer> framer, std::string name, StreamPlace start, char last_byte)
+    : framer_(std::move(framer)), name_(std::move(name)), place_(start), after_unended_line_(last_byte != '\n') {}
 
-std::string FrameReader::place() const { return describe_place(name_, offset_); }
+std::string FrameReader::describe_place() const { return describe(name_, place_); }
 
 /// A last line may be delivered before its ending is written. That ending then starts no record of its own.
 std::size_t FrameReader::skip_late_line_ending(std::string_view bytes) {
   if (!after_unended_line_ || bytes.empty()) return 0;
   after_unended_line_ = false;
   const std::size_t size = bytes.starts_with("\r\n") ? 2 : bytes.starts_with('\n') ? 1 : 0;
-  offset_.first += size;
-  offset_.second += size > 0 ? 1 : 0;
+  place_.byte += size;
+  place_.newlines += size > 0 ? 1 : 0;
   return size;
 }
 
@@ -37,8 +37,8 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
   ValuePool& values = batch.values;
   const std::string_view bytes = pending_.view();
   const std::size_t size_limit = limits().record_bytes;
-  Taken taken{.bytes = bytes, .first_byte = offset_.first + dropped_};
-  Offset* starts = nullptr;
+  Taken taken{.first_byte = place_.byte + dropped_};
+  StreamPlace* places = nullptr;
 
   std::size_t used = skip_late_line_ending(bytes);
   needs_bytes_ = false;
@@ -48,40 +48,45 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
       needs_bytes_ = true;
       break;
     }
-    const Offset start = offset_;
+    const StreamPlace start = place_;
     const std::string_view content = bytes.substr(used, frame.size);
-    offset_ = {start.first + dropped_ + frame.consumed, start.second + frame.newlines};
+    place_ = {start.byte + dropped_ + frame.consumed, start.newlines + frame.newlines};
     used += frame.consumed;
-    if (frame.kind == Frame::Kind::new_context && starts != nullptr) break;
+    if (frame.kind == Frame::Kind::new_context && places != nullptr) break;
     if (frame.kind != Frame::Kind::record) continue;
 
-    if (starts == nullptr) {
-      starts = values.arena().allocate<Offset>(max_records);
+    if (places == nullptr) {
+      places = values.arena().allocate<StreamPlace>(max_records + 1);
       taken.context = framer_->context();
+      batch.start = {start.byte};
     }
-    Record& record = batch.add(offset_);
-    starts[record.origin] = start;
-    record.position = Value::of_bytes(values.digits(offset_.first));
-    record.key = Value::of_bytes(values.digits(start.second + 1));
+    // The offset leaves out the line ending, which a later reading may find where an earlier one did not.
+    Record& record = batch.add({start.byte + dropped_ + std::max<std::size_t>(trim_end(content).size(), 1)});
+    places[record.origin] = start;
+    places[record.origin + 1] = place_;
+    record.position = Value::of_bytes(values.digits(place_.byte));
+    record.key = Value::of_bytes(values.digits(start.newlines + 1));
     record.metadata = metadata;
     record.after = Value::of_bytes(content);
     if (dropped_ + content.size() > size_limit) [[unlikely]] {
       refuse_oversized(batch, record, dropped_ + content.size());
     }
   }
-  if (used > 0) after_unended_line_ = used == bytes.size() && bytes.back() != '\n';
 
   if (used > 0) {
+    after_unended_line_ = used == bytes.size() && bytes.back() != '\n';
+    taken.bytes = bytes.substr(0, used);
     // The batch takes the buffer that its records point into, and the rest moves to the batch's old one.
     values.input().clear();
     pending_.swap(values.input());
     pending_.append(bytes.substr(used));
   }
-  if (starts == nullptr) {
+  if (places == nullptr) {
     drop_if_oversized();
-    return {};
+    return taken;
   }
-  batch.locate = [name = name_, starts](std::uint32_t origin) { return describe_place(name, starts[origin]); };
+  taken.places = {places, batch.records.size() + 1};
+  batch.locate = [name = name_, places](std::uint32_t origin) { return describe(name, places[origin]); };
   return taken;
 }
 

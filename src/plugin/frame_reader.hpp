@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,29 +12,40 @@
 
 namespace penstock {
 
+/// A place in a stream of bytes.
+struct StreamPlace {
+  std::uint64_t byte = 0;
+  std::uint64_t newlines = 0;  ///< Before that byte.
+};
+
 /// Turns a stream of bytes into batches of raw records, as a file source makes them: `after` is the frame, the
-/// position is the byte offset past it, and the key is its line number. Offsets are (byte, line ends passed).
+/// position is the byte offset past it, and the key is its line number.
 class FrameReader {
  public:
   /// What one call added to a batch. The views live as long as the batch.
   struct Taken {
     std::string context;  ///< The framer's, at each of these records.
-    /// The stream from `first_byte` on, to the last record's end or beyond. It lacks the start of a record that
+    /// The stretch of the stream that was used up, also if it held no record. It lacks the start of a record that
     /// was too large to keep.
     std::string_view bytes;
     std::uint64_t first_byte = 0;
+    /// Where each record starts, and then where the last one ends. A new reader can go on from any of these.
+    std::span<const StreamPlace> places;
   };
 
   /// `name` is how errors refer to the stream. `last_byte` is the one before `start`, if any.
-  FrameReader(std::unique_ptr<Framer> framer, std::string name, Offset start = {}, char last_byte = '\n');
+  FrameReader(std::unique_ptr<Framer> framer, std::string name, StreamPlace start = {}, char last_byte = '\n');
 
   /// Append what is read from the stream here.
   Buffer& pending() { return pending_; }
   /// Whether `take` has found no record in what is pending.
   [[nodiscard]] bool needs_bytes() const { return needs_bytes_; }
   [[nodiscard]] bool is_mid_record() const { return pending_.size() > 0; }
-  /// Where the pending bytes start, such as `in.jsonl:57`.
-  [[nodiscard]] std::string place() const;
+  /// Where the pending bytes start.
+  [[nodiscard]] StreamPlace place() const { return place_; }
+  /// The same for people, such as `in.jsonl:57 (byte 3012)`.
+  [[nodiscard]] std::string describe_place() const;
+  [[nodiscard]] std::string context() const { return framer_->context(); }
 
   /// Moves up to `max_records` whole records into the empty `batch`, and sets its `locate`.
   Taken take(Batch& batch, Value metadata, std::size_t max_records, Framer::More more);
@@ -46,7 +58,7 @@ class FrameReader {
   std::unique_ptr<Framer> framer_;
   std::string name_;
   Buffer pending_;
-  Offset offset_;  // Of the first pending byte, leaving `dropped_` aside.
+  StreamPlace place_;  // Of the first pending byte, leaving `dropped_` aside.
   bool needs_bytes_ = true;
   bool after_unended_line_;
   std::uint64_t dropped_ = 0;

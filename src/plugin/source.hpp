@@ -31,7 +31,8 @@ class Source {
 
   virtual Status open(const std::vector<Resume>& partitions) = 0;
   /// Waits until something is ready or `Context::stop` is raised, then fills the empty `batch` with what is ready
-  /// and does not wait for more. The batch may stay empty, and is ignored on failure.
+  /// and does not wait for more. The batch may stay empty, and is ignored on failure. Once `stop` is raised, it is
+  /// called until a batch stays empty, so give only what would otherwise be lost.
   virtual Result<Read> read(Batch& batch) = 0;
 
   /// All up to `mark` is durable, and the position is saved. Called on another thread; must not wait.

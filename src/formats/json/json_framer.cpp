@@ -8,7 +8,8 @@
 namespace penstock {
 namespace {
 
-constexpr std::string_view array_context = "[";
+constexpr std::string_view array_context = "array";
+constexpr std::string_view lines_context = "lines";
 
 /// Follows strings and brackets to the end of one value, and can go on where the bytes ran out. It checks
 /// nothing; it only has to end a broken value before the next record starts.
@@ -96,7 +97,8 @@ class ValueScanner {
 
 class JsonFramer final : public Framer {
  public:
-  explicit JsonFramer(std::string_view context) : in_array_(context == array_context) {}
+  explicit JsonFramer(std::string_view context)
+      : in_array_(context == array_context), line_per_record_(context == lines_context) {}
 
   Frame next(std::string_view bytes, More more) override {
     if (!scanner_) {
@@ -123,7 +125,9 @@ class JsonFramer final : public Framer {
     if (scanner_) scanner_->drop_front(count);
   }
 
-  [[nodiscard]] std::string context() const override { return std::string(in_array_ ? array_context : ""); }
+  [[nodiscard]] std::string context() const override {
+    return std::string(in_array_ ? array_context : line_per_record_ ? lines_context : "");
+  }
 
  private:
   /// Once a file has shown one record a line, finding the line's end is enough.
@@ -148,7 +152,7 @@ class JsonFramer final : public Framer {
   }
 
   bool in_array_;
-  bool line_per_record_ = false;
+  bool line_per_record_;
   std::optional<ValueScanner> scanner_;  // Of a value that has not ended yet.
 };
 
