@@ -23,6 +23,7 @@ std::atomic<Level> current_threshold = Level::info;
 std::atomic<Format> current_format = Format::cli;
 std::mutex output_mutex;
 std::string status_line;
+bool status_stopped = false;
 
 std::string safe(std::string_view text) { return printable(redact(text)); }
 
@@ -89,9 +90,16 @@ void write(Level level, std::string_view message, std::initializer_list<Field> f
 
 void show_status(std::string_view line) {
   const std::scoped_lock lock(output_mutex);
-  if (line == status_line) return;
+  if (status_stopped || line == status_line) return;
   status_line = line;
   print(std::string(erase_line) + status_line);
+}
+
+void stop_status() {
+  const std::scoped_lock lock(output_mutex);
+  if (!status_line.empty()) print(erase_line);
+  status_line.clear();
+  status_stopped = true;
 }
 
 bool use_colour() {

@@ -33,6 +33,8 @@ inline void error(std::string_view message) { write(Level::error, message); }
 
 /// Keeps `line` below the entries on a terminal until it is replaced; empty text removes it.
 void show_status(std::string_view line);
+/// Removes the status line for good, since records are about to be written to the same terminal.
+void stop_status();
 
 /// Whether standard error is a terminal and the user has not opted out of colour.
 bool use_colour();

@@ -85,11 +85,13 @@ class [[nodiscard]] Result {
 }  // namespace penstock
 
 /// Gives the value of a Result (nothing for a Status), or returns its error from the calling function.
-#define PENSTOCK_TRY(...)                               \
+#define PENSTOCK_TRY(...) PENSTOCK_TRY_NUMBERED(__COUNTER__, __VA_ARGS__)
+#define PENSTOCK_TRY_NUMBERED(number, ...) PENSTOCK_TRY_NAMED(number, __VA_ARGS__)
+#define PENSTOCK_TRY_NAMED(number, ...)                 \
   __extension__({                                       \
-    auto penstock_outcome = (__VA_ARGS__);              \
-    if (!penstock_outcome.ok()) [[unlikely]] {          \
-      return std::move(penstock_outcome).take_status(); \
+    auto outcome_##number = (__VA_ARGS__);              \
+    if (!outcome_##number.ok()) [[unlikely]] {          \
+      return std::move(outcome_##number).take_status(); \
     }                                                   \
-    std::move(penstock_outcome).take_value();           \
+    std::move(outcome_##number).take_value();           \
   })

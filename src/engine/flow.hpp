@@ -30,6 +30,9 @@ struct Encoded {
   /// Keeps only what came from source records before `origin`.
   void cut_at(std::uint32_t origin);
   void clear();
+  [[nodiscard]] std::size_t reserved_bytes() const {
+    return bytes.capacity() + ends.capacity() * (sizeof ends[0] + sizeof origins[0]);
+  }
 };
 
 /// One instance of a pipeline's graph: takes a batch from its source's decoder through every step, with no I/O.

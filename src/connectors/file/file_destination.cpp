@@ -1,0 +1,184 @@
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include "connectors/file/fingerprint.hpp"
+#include "connectors/file/write_intent.hpp"
+#include "connectors/file/writing.hpp"
+#include "core/log.hpp"
+#include "core/text.hpp"
+#include "state/marks.hpp"
+
+namespace penstock::file {
+namespace {
+
+constexpr std::string_view file_key = "file";
+constexpr std::string_view intent_prefix = "intent/";
+
+/// The state holds the file's fingerprint and marks as of the last sync, and an intent for each write since.
+/// An intent is durable before its write starts, so after a crash every byte at the file's end can be accounted for.
+class FileDestination final : public Destination {
+ public:
+  FileDestination(Context context, std::string path) : context_(std::move(context)), path_(std::move(path)) {}
+
+  Result<Marks> open() override {
+    PENSTOCK_TRY(open_and_lock());
+    const auto intents = PENSTOCK_TRY(context_.state.read(context_.state_owner, intent_prefix));
+    const auto saved = PENSTOCK_TRY(context_.state.read(context_.state_owner, file_key));
+    unsynced_ = {};
+    std::vector<std::string> announced;
+    for (const auto& [key, intent] : intents) {
+      unsynced_.erase(context_.state_owner, key);
+      announced.push_back(intent);
+    }
+    if (saved.empty() || !PENSTOCK_TRY(recover(saved.begin()->second, announced))) PENSTOCK_TRY(adopt());
+    PENSTOCK_TRY(sync());
+    return load_marks(context_.state, context_.state_owner);
+  }
+
+  Status write(std::span<const Delivery> deliveries) override {
+    if (!written_) {
+      PENSTOCK_TRY(follow_rotation());
+      PENSTOCK_TRY(announce(deliveries));
+      written_ = 0;
+    }
+    const std::uint64_t start = content_.size();
+    for (; *written_ < deliveries.size(); ++*written_) PENSTOCK_TRY(append(deliveries[*written_]));
+    written_.reset();
+    // Starts the disk on these bytes now, so that the next sync has little to wait for.
+    sync_file_range(file_.descriptor(), static_cast<off_t>(start), 0, SYNC_FILE_RANGE_WRITE);
+    return {};
+  }
+
+  Status sync() override {
+    PENSTOCK_TRY(file_.sync());
+    Packer packer;
+    content_.fingerprint().pack(packer.text(path_));
+    unsynced_.put(context_.state_owner, std::string(file_key), packer.take());
+    PENSTOCK_TRY(context_.state.commit(unsynced_));
+    unsynced_ = {};
+    intent_count_ = 0;
+    return {};
+  }
+
+ private:
+  Status open_and_lock() {
+    file_ = {};
+    File file = PENSTOCK_TRY(File::open(path_, O_RDWR | O_CREAT | O_APPEND));
+    if (!PENSTOCK_TRY(file.try_lock())) {
+      return Error{Error::Kind::busy, path_ + " is being written by another pipeline or process",
+                   "give each destination a file of its own"};
+    }
+    PENSTOCK_TRY(sync_parent_folder(path_));
+    file_ = std::move(file);
+    return {};
+  }
+
+  /// Keeps each delivery that arrived whole, and cuts a torn one. False if this is not the file that the state knows.
+  Result<bool> recover(std::string_view saved, std::span<const std::string> intents) {
+    Unpacker unpacker(saved);
+    const std::string saved_path = unpacker.text();
+    const Fingerprint synced = Fingerprint::unpack(unpacker);
+    PENSTOCK_TRY(unpacker.finish());
+
+    const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
+    if (size == 0 && synced.size > 0) {
+      log::info(
+          fmt::format("{}: {} is new or was emptied; it gets only records not delivered before", context_.id, path_));
+      return false;
+    }
+    const Audit audit = PENSTOCK_TRY(audit_end(file_, synced.size, intents));
+    if (!PENSTOCK_TRY(synced.matches(file_)) || !audit.all_ours) {
+      if (saved_path != path_) return false;
+      return changed_by_another(synced.size, size);
+    }
+    if (size > audit.whole_until) {
+      log::info(fmt::format("{}: cutting {} of a write that was interrupted from the end of {}", context_.id,
+                            describe_bytes(size - audit.whole_until), path_));
+      PENSTOCK_TRY(file_.truncate(audit.whole_until));
+    }
+    for (const Mark& mark : audit.marks) save_mark(unsynced_, context_.state_owner, mark);
+    content_ = PENSTOCK_TRY(Trail::of(file_, audit.whole_until));
+    return true;
+  }
+
+  /// Goes on after whatever the file holds. None of it is ours to cut, so an unended last line is only ended.
+  Status adopt() {
+    content_ = PENSTOCK_TRY(Trail::of(file_, PENSTOCK_TRY(file_.inspect()).size));
+    if (content_.size() == 0 || content_.tail().ends_with('\n')) return {};
+    log::warn(fmt::format("{}: {} ends in the middle of a line; adding a newline", context_.id, path_));
+    std::string_view newline = "\n";
+    PENSTOCK_TRY(file_.write(newline));
+    content_.append("\n");
+    return {};
+  }
+
+  /// A file that was moved away, deleted or emptied is taken as rotated.
+  Status follow_rotation() {
+    if (!rotating_) {
+      const FileFacts ours = PENSTOCK_TRY(file_.inspect());
+      const std::optional<FileFacts> named = PENSTOCK_TRY(inspect_path(path_));
+      if (named && named->identity == ours.identity) {
+        if (ours.size == content_.size()) return {};
+        if (ours.size != 0) return changed_by_another(content_.size(), ours.size);
+      }
+      PENSTOCK_TRY(sync());
+      log::info(fmt::format("{}: {} was rotated; going on in the file that now has that name", context_.id, path_));
+      rotating_ = true;
+    }
+    PENSTOCK_TRY(open_and_lock());
+    PENSTOCK_TRY(adopt());
+    PENSTOCK_TRY(sync());
+    rotating_ = false;
+    return {};
+  }
+
+  Status announce(std::span<const Delivery> deliveries) {
+    const std::string key = fmt::format("{}{:020}", intent_prefix, intent_count_);
+    StateChanges changes;
+    changes.put(context_.state_owner, key, describe_intent(content_.size(), deliveries));
+    PENSTOCK_TRY(context_.state.commit(changes));
+    ++intent_count_;
+    unsynced_.erase(context_.state_owner, key);
+    return {};
+  }
+
+  Status append(const Delivery& delivery) {
+    std::string_view unwritten = delivery.bytes;
+    if (Status status = file_.write(unwritten); !status.ok()) {
+      // While a full disk is waited out, readers should not find half a record.
+      const std::uint64_t ours = content_.size() + delivery.bytes.size() - unwritten.size();
+      const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
+      if (size != ours) return changed_by_another(ours, size);
+      if (const Status cut = file_.truncate(content_.size()); !cut.ok()) return fatal_error(cut.error().message);
+      return status;
+    }
+    content_.append(delivery.bytes);
+    save_mark(unsynced_, context_.state_owner, *delivery.mark);
+    return {};
+  }
+
+  [[nodiscard]] Error changed_by_another(std::uint64_t known_size, std::uint64_t size) const {
+    return fatal_error(
+        fmt::format("{} was changed by something else: it has {}, and is not the {} that this pipeline left", path_,
+                    describe_count(size, "byte"), describe_count(known_size, "byte")),
+        "undo the change, or move the file away; a new one then gets the records that were not yet delivered");
+  }
+
+  Context context_;
+  std::string path_;
+  File file_;
+  Trail content_;
+  StateChanges unsynced_;  // To be stored once the file is synced.
+  std::size_t intent_count_ = 0;
+  // Where a call that failed goes on when it is repeated.
+  std::optional<std::size_t> written_;
+  bool rotating_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> make_file_destination(const Context& context, std::string path) {
+  return std::make_unique<FileDestination>(context, std::move(path));
+}
+
+}  // namespace penstock::file

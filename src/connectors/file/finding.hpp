@@ -1,0 +1,48 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/file.hpp"
+
+namespace penstock::file {
+
+struct FoundFile {
+  std::string name;
+  FileIdentity identity;
+};
+
+/// The regular files that `path` names, in name order. A file of exactly that name wins over reading it as a pattern.
+Result<std::vector<FoundFile>> find_files(const std::string& path);
+bool is_pattern(std::string_view path);
+bool fits(const std::string& path, const std::string& name);
+std::string folder_of(const std::string& name);
+
+/// Finds files that were renamed within their folder, listing each folder once.
+class RenamedFiles {
+ public:
+  std::optional<std::string> find(const std::string& old_name, FileIdentity identity);
+
+ private:
+  std::map<std::string, std::map<FileIdentity, std::string>> folders_;
+};
+
+/// Ends a wait early when files change. It is only a short cut: not every file system reports changes, and
+/// watches can run out, so its user must also look on a timer.
+class ChangeWatch {
+ public:
+  ChangeWatch();
+
+  void watch_file(const std::string& name) const;
+  void watch_folder(const std::string& name) const;
+  [[nodiscard]] int descriptor() const { return events_.get(); }
+  /// Clears the events, and says whether files came or went.
+  [[nodiscard]] bool take_events() const;
+
+ private:
+  Descriptor events_;
+};
+
+}  // namespace penstock::file

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+
+#include "core/text.hpp"
+#include "plugin/source.hpp"
+
+namespace penstock::file {
+
+/// The bytes asked for at a time, and so about the size of a batch: small enough to stay in a core's cache.
+inline constexpr std::size_t read_bytes = std::size_t{256} << 10;
+
+/// What all of a file source's parts go by.
+struct Reading {
+  Context context;
+  std::string path;  ///< As configured.
+  InputFormat format;
+  /// How long a file must be quiet before its last line is delivered without a newline.
+  Duration last_line_delay{};
+
+  /// What the records of one batch share. `name` is the file that they came from.
+  [[nodiscard]] Value metadata(const std::string& name, ValuePool& values) const {
+    return values.map(
+        {{metadata_key::source_connector, Value::of_text(context.id)},
+         {"file.path", values.copy_text(is_utf8(name) ? name : printable(name))},
+         {metadata_key::read_at, Value::of_text(values.digits(static_cast<std::uint64_t>(unix_nanos_now())))}});
+  }
+};
+
+/// Follows the regular files that match a path or pattern.
+std::unique_ptr<Source> make_files_source(Reading reading);
+/// Reads standard input, a pipe or a device to its end. None of these can be read twice, so each run is a new epoch.
+std::unique_ptr<Source> make_stream_source(Reading reading);
+
+}  // namespace penstock::file

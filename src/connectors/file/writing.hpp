@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "plugin/destination.hpp"
+
+namespace penstock::file {
+
+/// Appends each record to a regular file exactly once.
+std::unique_ptr<Destination> make_file_destination(const Context& context, std::string path);
+/// Writes each record at least once to standard output, a pipe or a device.
+std::unique_ptr<Destination> make_stream_destination(std::string path);
+
+}  // namespace penstock::file

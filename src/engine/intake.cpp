@@ -1,0 +1,79 @@
+#include "engine/intake.hpp"
+
+#include <algorithm>
+
+#include "engine/pacer.hpp"
+#include "engine/positions.hpp"
+
+namespace penstock {
+namespace {
+
+constexpr std::size_t bytes_in_flight = std::size_t{24} << 20;
+constexpr std::size_t paced_parcels_in_flight = 2;
+
+}  // namespace
+
+Intake::Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool& workers,
+               std::function<void()> on_ready)
+    : plan_(plan),
+      workers_(workers),
+      on_ready_(std::move(on_ready)),
+      paced_(std::ranges::any_of(plan.destinations, [](const auto& each) { return Pacer(each.common).limits(); })),
+      memory_(bytes_in_flight),
+      // Enough to keep every worker busy. Reading further ahead would only push batches out of the cache.
+      work_(paced_ ? paced_parcels_in_flight : workers.size() * 2),
+      transformers_([this, held] { return std::make_unique<Transformer>(plan_, held, buffers_); }) {}
+
+Recycler<Batch>::Loan Intake::next_batch() {
+  memory_.wait_for_room();
+  work_.wait_for_room();
+  return batches_.borrow();
+}
+
+void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch) {
+  auto parcel = std::make_shared<Parcel>(memory_, work_);
+  parcel->memory.set(batch->reserved_bytes());
+  parcel->work.set(1);
+  parcel->source = source;
+  parcel->record_count = batch->records.size();
+  parcel->mark = {.source = state_name(plan_.sources[source]),
+                  .partition = batch->partition,
+                  .epoch = batch->epoch,
+                  .retired = batch->retires_partition};
+  parcel->batch = std::move(batch);
+  records_read_ += parcel->record_count;
+
+  std::unique_lock lock(mutex_);
+  parcel->sequence = ++last_sequence_;
+  Slot& slot = slots_.emplace_back(Slot{std::move(parcel)});
+  lock.unlock();
+  workers_.submit([this, &slot] { transform(slot); });
+}
+
+void Intake::transform(Slot& slot) {
+  transformers_.borrow()->transform(*slot.parcel);
+  if (!paced_) slot.parcel->work.set(0);
+  // The call is made under the lock because the pipeline may end as soon as this slot is seen to be ready.
+  const std::scoped_lock lock(mutex_);
+  slot.ready = true;
+  if (&slot == &slots_.front()) on_ready_();
+}
+
+std::vector<std::shared_ptr<Parcel>> Intake::take_ready() {
+  const std::scoped_lock lock(mutex_);
+  std::vector<std::shared_ptr<Parcel>> ready;
+  for (; !slots_.empty() && slots_.front().ready; slots_.pop_front()) ready.push_back(std::move(slots_.front().parcel));
+  return ready;
+}
+
+bool Intake::is_busy() const {
+  const std::scoped_lock lock(mutex_);
+  return !slots_.empty();
+}
+
+void Intake::trim() {
+  batches_.trim();
+  buffers_.trim();
+}
+
+}  // namespace penstock

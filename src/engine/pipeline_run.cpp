@@ -1,0 +1,234 @@
+#include "engine/pipeline_run.hpp"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/log.hpp"
+#include "state/marks.hpp"
+
+namespace penstock {
+namespace {
+
+constexpr std::chrono::milliseconds save_interval{200};
+constexpr std::chrono::seconds idle_before_trim{5};
+
+std::size_t batch_records(const PipelinePlan& plan, const SourcePlan& source) {
+  auto most = static_cast<double>(Batch::max_records);
+  if (source.common.batch_size > 0) most = std::min(most, static_cast<double>(source.common.batch_size));
+  for (const DestinationPlan& destination : plan.destinations) {
+    if (const Pacer pacer(destination.common); pacer.limits()) most = std::min(most, pacer.largest_write());
+  }
+  return static_cast<std::size_t>(most);
+}
+
+}  // namespace
+
+PipelineRun::PipelineRun(const PipelinePlan& plan, StateStore& state, WorkerPool& workers, const RunOptions& options)
+    : plan_(plan),
+      state_(state),
+      options_(options),
+      retrier_(options.retry, draining_),
+      held_(plan.destinations.size() + (plan.dead_letters.destination ? 1 : 0)),
+      intake_(plan, held_, workers, [this] { wake(); }),
+      gate_(plan) {
+  for (const SourcePlan& source : plan.sources) {
+    Context context = context_for(source, draining_);
+    context.batch_records = batch_records(plan, source);
+    sources_.push_back(source.factory.create(context));
+  }
+  const auto add_lane = [&](const DestinationPlan& destination) {
+    lanes_.push_back(std::make_unique<Lane>(destination, lanes_.size(), context_for(destination, abandoned_), retrier_,
+                                            [this] { wake(); }));
+  };
+  std::ranges::for_each(plan.destinations, add_lane);
+  if (plan.dead_letters.destination) add_lane(*plan.dead_letters.destination);
+}
+
+Context PipelineRun::context_for(const ComponentPlan& connector, const StopSignal& stop) const {
+  return {connector.full_id, state_, plan_.id + "/" + state_name(connector), stop, options_.once};
+}
+
+void PipelineRun::run() {
+  const Result<Marks> positions = open_lanes();
+  if (!positions.ok()) {
+    if (positions.error().kind != Error::Kind::transient) fail(positions.error());
+    return;
+  }
+  sources_running_ = sources_.size();
+  lanes_running_ = lanes_.size();
+  std::vector<std::jthread> threads;
+  threads.reserve(lanes_.size() + sources_.size());
+  for (const auto& lane : lanes_) {
+    threads.emplace_back([&] {
+      if (const Status status = lane->run(); !status.ok()) fail(status.error());
+      --lanes_running_;
+      wake();
+    });
+  }
+  for (std::size_t index = 0; index < sources_.size(); ++index) {
+    threads.emplace_back([&, index] {
+      const Status status = read_source(index, *positions);
+      if (!status.ok() && status.error().kind != Error::Kind::transient) {
+        // The other sources of a single pass have an end of their own, and may as well reach it.
+        options_.once ? record_failure(status.error()) : fail(status.error());
+      }
+      --sources_running_;
+      wake();
+    });
+  }
+  supervise();
+}
+
+Result<Marks> PipelineRun::open_lanes() {
+  for (std::size_t index = 0; index < lanes_.size(); ++index)
+    held_[index] = PENSTOCK_TRY(lanes_[index]->open(draining_));
+  return retrier_.get<Marks>(plan_.id, draining_, [&] { return load_marks(state_, plan_.id); });
+}
+
+Status PipelineRun::read_source(std::size_t index, const Marks& positions) {
+  const SourcePlan& plan = plan_.sources[index];
+  Source& source = *sources_[index];
+  const std::vector<Resume> resumes = plan_resume(state_name(plan), positions, held_);
+  PENSTOCK_TRY(retrier_.run(plan.full_id, draining_, [&] { return source.open(resumes); }));
+  while (true) {
+    Recycler<Batch>::Loan batch = intake_.next_batch();
+    const Source::Read read = PENSTOCK_TRY(retrier_.get<Source::Read>(plan.full_id, draining_, [&] {
+      batch->clear();
+      return source.read(*batch);
+    }));
+    const bool is_empty = batch->records.empty() && !batch->retires_partition;
+    if (!is_empty) intake_.submit(index, std::move(batch));
+    if (read == Source::Read::ended || (is_empty && draining_.raised())) return {};
+  }
+}
+
+void PipelineRun::supervise() {
+  bool can_store = true;
+  const auto attempt = [&](const Status& status) {
+    if (!status.ok()) fail(status.error());
+    can_store = status.ok();
+  };
+  Clock::time_point next_save = Clock::now() + save_interval;
+  std::optional<Clock::time_point> next_trim;
+  while (true) {
+    const bool sources_ended = sources_running_ == 0;
+    const bool lanes_ended = lanes_running_ == 0;
+    if (auto parcels = intake_.take_ready(); can_store && !parcels.empty()) {
+      attempt(release(std::move(parcels)));
+      next_trim = Clock::now() + idle_before_trim;
+    }
+    const bool all_released = sources_ended && !intake_.is_busy();
+    if (all_released) std::ranges::for_each(lanes_, &Lane::close);
+
+    const bool ends = all_released && lanes_ended;
+    const auto can_save = [&] { return can_store && ledger_.has_any_through(durable_sequence()); };
+    if (can_save() && (ends || Clock::now() >= next_save)) {
+      attempt(save_positions());
+      next_save = Clock::now() + save_interval;
+    }
+    if (ends) return;
+    if (next_trim && Clock::now() >= *next_trim) {
+      intake_.trim();
+      next_trim.reset();
+    }
+    wait_for_event(can_save() ? next_save : next_trim);
+  }
+}
+
+Status PipelineRun::release(std::vector<std::shared_ptr<Parcel>> parcels) {
+  StateChanges changes;
+  const bool was_open = !gate_.closed_by();
+  std::vector<std::shared_ptr<const Parcel>> passed;
+  for (std::shared_ptr<Parcel>& parcel : parcels) {
+    if (gate_.pass(*parcel, changes)) passed.push_back(std::move(parcel));
+  }
+  if (was_open && gate_.closed_by()) fail(*gate_.closed_by());
+  // Before any destination's mark can move past them: after a crash, the failed records might not fail again.
+  PENSTOCK_TRY(commit(changes));
+  dead_letters_ += changes.dead_letters.size();
+
+  const bool more_in_work = intake_.is_busy();
+  for (const auto& parcel : passed) {
+    ledger_.add(parcel->sequence, parcel->mark);
+    for (const auto& lane : lanes_) lane->push(parcel, more_in_work || parcel != passed.back());
+  }
+  return {};
+}
+
+Status PipelineRun::save_positions() {
+  const Marks settled = ledger_.settle_through(durable_sequence());
+  StateChanges changes;
+  for (const auto& [key, mark] : settled) save_mark(changes, plan_.id, mark);
+  PENSTOCK_TRY(commit(changes));
+  for (std::size_t index = 0; index < sources_.size(); ++index) {
+    const std::string source = state_name(plan_.sources[index]);
+    for (const auto& [key, mark] : settled) {
+      if (mark.source == source) sources_[index]->acknowledge(mark);
+    }
+  }
+  return {};
+}
+
+Status PipelineRun::commit(const StateChanges& changes) {
+  return retrier_.run(plan_.id, abandoned_, [&] { return state_.commit(changes); });
+}
+
+std::uint64_t PipelineRun::durable_sequence() const {
+  std::uint64_t lowest = UINT64_MAX;
+  for (const auto& lane : lanes_) lowest = std::min(lowest, lane->durable());
+  return lowest;
+}
+
+void PipelineRun::drain() { draining_.raise(); }
+
+void PipelineRun::abandon() {
+  drain();
+  abandoned_.raise();
+}
+
+void PipelineRun::fail(const Error& error) {
+  record_failure(error);
+  drain();
+}
+
+void PipelineRun::record_failure(const Error& error) {
+  log::error(error.text());
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) failure_ = error;
+}
+
+void PipelineRun::wake() {
+  {
+    const std::scoped_lock lock(mutex_);
+    has_event_ = true;
+  }
+  changed_.notify_one();
+}
+
+void PipelineRun::wait_for_event(std::optional<Clock::time_point> until) {
+  std::unique_lock lock(mutex_);
+  const auto has_event = [&] { return has_event_; };
+  if (until) {
+    changed_.wait_until(lock, *until, has_event);
+  } else {
+    changed_.wait(lock, has_event);
+  }
+  has_event_ = false;
+}
+
+PipelineStatus PipelineRun::status() const {
+  PipelineStatus status{.id = plan_.id,
+                        .records_read = intake_.records_read(),
+                        .dead_letters = dead_letters_,
+                        .progress = 1.0,
+                        .trouble = retrier_.trouble()};
+  for (const auto& lane : std::span(lanes_).first(plan_.destinations.size())) {
+    status.written.push_back({lane->plan().id, lane->records_written(), lane->bytes_written()});
+  }
+  for (const auto& source : sources_) status.progress = std::min(status.progress, source->progress());
+  const std::scoped_lock lock(mutex_);
+  status.failure = failure_;
+  return status;
+}
+
+}  // namespace penstock

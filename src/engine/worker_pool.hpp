@@ -1,0 +1,33 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstddef>
+#include <deque>
+#include <functional>
+#include <mutex>
+#include <thread>
+#include <vector>
+
+namespace penstock {
+
+/// One thread for each core that the process may use, shared by all pipelines. Jobs start in order.
+class WorkerPool {
+ public:
+  WorkerPool();
+  /// Finishes the jobs that are queued.
+  ~WorkerPool();
+
+  [[nodiscard]] std::size_t size() const { return threads_.size(); }
+  void submit(std::function<void()> job);
+
+ private:
+  void work();
+
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<std::function<void()>> jobs_;
+  bool closing_ = false;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace penstock
