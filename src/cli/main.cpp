@@ -11,6 +11,8 @@
 
 #include "cli/config.hpp"
 #include "cli/exit_code.hpp"
+#include "cli/init.hpp"
+#include "cli/plugins.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
 #include "cli/validate.hpp"
@@ -31,6 +33,8 @@ class CommandLine {
     app_.fallthrough();
     add_run();
     add_validate(app_);
+    add_plugins();
+    add_init();
     add_validate(*app_.add_subcommand("pipelines", "Conduit's spelling: `pipelines validate`.")
                       ->alias("pipeline")
                       ->require_subcommand(1));
@@ -48,7 +52,7 @@ class CommandLine {
       app_.exit(request);
       return ExitCode::done;
     } catch (const CLI::ParseError& error) {
-      fmt::print(stderr, "error: {}\n  help: {}\n", printable(redact(error.what())), usage_remedy());
+      print_error(config_error(error.what(), usage_remedy()));
       return ExitCode::bad_usage;
     }
     if (chosen_) return chosen_();
@@ -102,6 +106,26 @@ class CommandLine {
     command.add_flag("--json", json_, "Print the result as JSON.");
   }
 
+  void add_plugins() {
+    CLI::App& command = add_command(app_, "plugins", "List the plugins and formats, or describe one.", [this] {
+      if (markdown_) return show_plugins(plugin_, PluginView::markdown);
+      return show_plugins(plugin_, json_ ? PluginView::json : PluginView::text);
+    });
+    command.add_option("NAME", plugin_, "The plugin or format to describe.");
+    CLI::Option* json = command.add_flag("--json", json_, "Print the descriptions as JSON.");
+    command.add_flag("--markdown", markdown_, "Print the reference page.")->excludes(json);
+  }
+
+  void add_init() {
+    CLI::App& command = add_command(app_, "init", "Write a small working pipeline to start from.",
+                                    [this] { return init_folder(path_.value_or("."), template_); });
+    command.add_option("FOLDER", path_, "Where to write it. Default: the current folder.");
+    command
+        .add_option("--template", template_,
+                    "One of: " + join(template_names(), ", ") + ". Default: " + template_ + ".")
+        ->type_name("NAME");
+  }
+
   void add_config_flags() {
     for (const ConfigFlag& flag : config_flags()) {
       if (!flag.key.ends_with('*')) {
@@ -150,6 +174,9 @@ class CommandLine {
   std::map<std::string, std::string> flags_;
   std::optional<std::string> path_;
   std::optional<std::string> state_;
+  std::optional<std::string> plugin_;
+  std::string template_ = template_names().front();
+  bool markdown_ = false;
   bool once_ = false;
   bool json_ = false;
 };

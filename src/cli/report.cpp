@@ -14,17 +14,20 @@ void print_diagnostics(const Diagnostics& diagnostics) {
   }
 }
 
+void print_error(const Error& error) {
+  Diagnostics diagnostics;
+  diagnostics.error("usage", {}, error);
+  print_diagnostics(diagnostics);
+}
+
 std::string diagnostics_json(const Diagnostics& diagnostics) {
-  std::vector<std::string> items;
-  for (const Diagnostic& diagnostic : diagnostics.sorted()) {
+  return json_array(diagnostics.sorted(), [](const Diagnostic& diagnostic) {
     const Span& span = diagnostic.span;
-    items.push_back(
-        fmt::format(R"({{"severity":"{}","code":{},"file":{},"line":{},"column":{},"message":{},"remedy":{}}})",
-                    diagnostic.severity == Diagnostic::Severity::error ? "error" : "warning",
-                    json_string(diagnostic.code), span.file ? json_string(span.file->name()) : "null", span.line,
-                    span.column, json_string(diagnostic.message), json_string(diagnostic.remedy)));
-  }
-  return json_array(items);
+    return fmt::format(R"({{"severity":"{}","code":{},"file":{},"line":{},"column":{},"message":{},"remedy":{}}})",
+                       diagnostic.severity == Diagnostic::Severity::error ? "error" : "warning",
+                       json_string(diagnostic.code), span.file ? json_string(span.file->name()) : "null", span.line,
+                       span.column, json_string(diagnostic.message), json_string(diagnostic.remedy));
+  });
 }
 
 std::string json_string(std::string_view text) {
@@ -32,7 +35,5 @@ std::string json_string(std::string_view text) {
   append_json_string(out, is_utf8(text) ? std::string(text) : printable(text));
   return std::string(out.view());
 }
-
-std::string json_array(std::span<const std::string> items) { return "[" + join(items, ",") + "]"; }
 
 }  // namespace penstock::cli

@@ -1,8 +1,8 @@
 #pragma once
 
-#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/diagnostic.hpp"
 
@@ -11,12 +11,20 @@ namespace penstock::cli {
 /// Writes the problems to standard error, in place and in order.
 void print_diagnostics(const Diagnostics& diagnostics);
 
+/// The same for a problem that has no place in a file.
+void print_error(const Error& error);
+
 /// The problems as a JSON array.
 std::string diagnostics_json(const Diagnostics& diagnostics);
 
 /// Any bytes as a JSON string.
 std::string json_string(std::string_view text);
-/// `items` are JSON already.
-std::string json_array(std::span<const std::string> items);
+
+template <class Item, class ToJson>
+std::string json_array(const std::vector<Item>& items, ToJson to_json) {
+  std::string text;
+  for (const Item& item : items) text += (text.empty() ? "" : ",") + to_json(item);
+  return "[" + text + "]";
+}
 
 }  // namespace penstock::cli

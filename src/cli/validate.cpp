@@ -13,11 +13,8 @@ ExitCode validate_pipelines(const std::string& path, bool json) {
   const std::vector<PipelinePlan> plans = load_pipelines(path, diagnostics);
   const bool valid = diagnostics.error_count() == 0;
   if (json) {
-    std::vector<std::string> ids;
-    ids.reserve(plans.size());
-    for (const PipelinePlan& plan : plans) ids.push_back(json_string(plan.id));
-    fmt::print("{{\"valid\":{},\"pipelines\":{},\"diagnostics\":{}}}\n", valid, json_array(ids),
-               diagnostics_json(diagnostics));
+    const std::string ids = json_array(plans, [](const PipelinePlan& plan) { return json_string(plan.id); });
+    fmt::print("{{\"valid\":{},\"pipelines\":{},\"diagnostics\":{}}}\n", valid, ids, diagnostics_json(diagnostics));
   } else {
     print_diagnostics(diagnostics);
     fmt::print(
