@@ -82,7 +82,9 @@ class CommandLine {
         add_command(app_, "run", "Run pipelines.", configured([this](const Config& config) { return run(config); }));
     command.add_option("PATH", path_, "A pipeline file, or a folder of them. Default: pipelines.path.");
     command.add_flag("--once", once_, "End when every source has delivered what existed at the start.");
-    command.add_option("--state", state_, "The folder that holds positions. Default: .penstock.")->type_name("DIR");
+    command.add_option("--state", state_, "The folder that holds positions. Default: .penstock.")
+        ->type_name("DIR")
+        ->check([](const std::string& folder) { return folder.empty() ? "it needs a folder" : ""; });
     command.add_flag("--json", json_, "Print the closing summary as JSON.");
   }
 
@@ -192,7 +194,7 @@ int main(int argc, char** argv) {
   } catch (const std::exception& error) {
     std::fprintf(stderr, "error: %s\n", penstock::redact(error.what()).c_str());
   }
-  if (std::fflush(stdout) != 0 && code == ExitCode::done) {
+  if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && code == ExitCode::done) {
     std::perror("error: cannot write to standard output");
     code = ExitCode::failed;
   }
