@@ -11,6 +11,8 @@ namespace {
 constexpr std::string_view array_context = "array";
 constexpr std::string_view lines_context = "lines";
 
+bool ends_with_brace(std::string_view line) { return trim_end(line).ends_with('}'); }
+
 /// Follows strings and brackets to the end of one value, and can go on where the bytes ran out. It checks
 /// nothing; it only has to end a broken value before the next record starts.
 class ValueScanner {
@@ -20,15 +22,18 @@ class ValueScanner {
 
   /// Whether the value ends within `bytes`.
   bool scan(std::string_view bytes) {
-    while (at_ < bytes.size()) {
+    while (at_ < bytes.size() && !closed_) {
       if (!(in_string_ ? step_in_string(bytes) : step_outside(bytes))) return ended_;
     }
-    return false;
+    // The blanks after a value go with it, so that its end does not depend on where a read happened to stop.
+    at_ = std::min(bytes.find_first_not_of(" \t\r", at_), bytes.size());
+    return at_ < bytes.size();
   }
 
   [[nodiscard]] std::size_t size() const { return at_; }
   [[nodiscard]] std::size_t newlines() const { return newlines_; }
   [[nodiscard]] bool is_open() const { return in_string_ || depth_ > 0; }
+  [[nodiscard]] bool looks_whole() const { return closed_ || (!in_array_ && !is_open()); }
   void drop_front(std::size_t count) { at_ -= count; }
 
  private:
@@ -36,6 +41,9 @@ class ValueScanner {
     ended_ = true;
     return false;
   }
+
+  /// Such a record runs to the end of its line.
+  [[nodiscard]] bool is_one_line() const { return line_per_record_ && newlines_ == 0; }
 
   bool step_in_string(std::string_view bytes) {
     at_ = bytes::find_any<'"', '\\', '\n'>(bytes, at_);
@@ -60,7 +68,7 @@ class ValueScanner {
       case '{': ++depth_; break;
       case ',': return end();
       case '\n':
-        if (depth_ == 0) return end();
+        if (depth_ == 0 || (is_one_line() && ends_with_brace(bytes.substr(0, at_)))) return end();
         if (at_ + 1 == bytes.size()) return false;
         if (bytes[at_ + 1] == '{' && next_line_starts_a_record(bytes.substr(0, at_))) return end();
         ++newlines_;
@@ -68,10 +76,7 @@ class ValueScanner {
       default:
         if (depth_ == 0 && in_array_ && bytes[at_] == ']') return end();
         if (bytes[at_] == ']' && arrays_ > 0) --arrays_;
-        if (depth_ > 0 && --depth_ == 0) {
-          ++at_;
-          return end();
-        }
+        closed_ = depth_ > 0 && --depth_ == 0 && !is_one_line();
     }
     ++at_;
     return true;
@@ -79,7 +84,7 @@ class ValueScanner {
 
   /// The value is still open after `so_far`, and the next line has a brace in its first column.
   [[nodiscard]] bool next_line_starts_a_record(std::string_view so_far) const {
-    if (line_per_record_ && newlines_ == 0) return true;
+    if (line_per_record_) return true;
     so_far = trim_end(so_far);
     const bool item_may_follow = arrays_ > 0 && (so_far.ends_with('[') || so_far.ends_with(','));
     return !item_may_follow && !(newlines_ > 0 && so_far.ends_with(':'));
@@ -88,6 +93,7 @@ class ValueScanner {
   bool in_array_;
   bool line_per_record_;
   bool in_string_ = false;
+  bool closed_ = false;
   bool ended_ = false;
   std::size_t at_ = 0;
   std::size_t depth_ = 0;
@@ -109,14 +115,12 @@ class JsonFramer final : public Framer {
       scanner_.emplace(in_array_, line_per_record_);
     }
     const bool ended = scanner_->scan(bytes);
-    if (!ended && more != More::none && (more == More::coming || in_array_ || scanner_->is_open())) return {};
+    if (!ended && more != More::none && (more == More::coming || !scanner_->looks_whole())) return {};
 
     const std::size_t size = ended ? scanner_->size() : bytes.size();
     const bool ends_line = size < bytes.size() && bytes[size] == '\n';
     const std::size_t inner_newlines = scanner_->newlines();
-    if (ended && !scanner_->is_open()) {
-      line_per_record_ = !in_array_ && inner_newlines == 0 && (ends_line || bytes.substr(size).starts_with("\r\n"));
-    }
+    if (ends_line && inner_newlines == 0 && !in_array_ && !scanner_->is_open()) line_per_record_ = true;
     scanner_.reset();
     return {Frame::Kind::record, size, size + (ends_line ? 1 : 0), inner_newlines + (ends_line ? 1 : 0)};
   }
@@ -133,7 +137,7 @@ class JsonFramer final : public Framer {
   /// Once a file has shown one record a line, finding the line's end is enough.
   static std::optional<Frame> whole_line_object(std::string_view bytes) {
     const std::size_t end = bytes.find('\n');
-    if (end == std::string_view::npos || !trim_end(bytes.substr(0, end)).ends_with('}')) return std::nullopt;
+    if (end == std::string_view::npos || !ends_with_brace(bytes.substr(0, end))) return std::nullopt;
     return Frame{Frame::Kind::record, end, end + 1, 1};
   }
 
@@ -163,8 +167,9 @@ std::unique_ptr<Framer> make_json_framer(std::string_view context) { return std:
 bool is_unfinished_json_object(std::string_view text) {
   if (!consume_prefix(text, "{")) return false;
   const std::string_view members = trim(text);
-  return (members.empty() || members.front() == '"') &&
-         !ValueScanner(false, true).scan({text.data() - 1, text.size() + 1});
+  ValueScanner scanner(false, false);
+  return (members.empty() || members.front() == '"') && !scanner.scan({text.data() - 1, text.size() + 1}) &&
+         scanner.is_open();
 }
 
 }  // namespace penstock
