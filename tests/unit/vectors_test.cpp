@@ -1,0 +1,116 @@
+#include <filesystem>
+#include <fstream>
+
+#include "formats/opencdc/envelope.hpp"
+#include "plugin/processor.hpp"
+#include "support.hpp"
+
+namespace penstock {
+namespace {
+
+const std::filesystem::path vectors = "../shared/vectors/conduit";
+
+class Cases : public testing::Test {
+ protected:
+  Record record_of(Value json) {
+    Record record;
+    must(opencdc::EnvelopeReader().read_with_position(json, record, values_));
+    return record;
+  }
+
+  std::string wire_form(const Record& record) { return to_json(record_as_map(record, values_), JsonStyle::conduit); }
+
+  /// Fills `emitted_` and `rejected_`.
+  void process(const ProcessorFactory& factory, const Record& input) {
+    emitted_.clear();
+    rejected_.clear();
+    Step step(values_, {&emitted_, 1}, rejected_);
+    factory.create()->process({&input, 1}, step);
+  }
+
+  ValuePool values_;
+  std::vector<Record> emitted_;
+  std::vector<Rejection> rejected_;
+};
+
+class ConduitVectors : public Cases {
+ protected:
+  void SetUp() override {
+    if (!std::filesystem::exists(vectors)) GTEST_SKIP() << vectors << " is absent";
+  }
+
+  std::vector<Value> cases_in(const char* name) {
+    std::vector<Value> cases;
+    std::ifstream file(vectors / name);
+    for (std::string line; std::getline(file, line);) cases.push_back(parse_json(line, values_));
+    return cases;
+  }
+
+  /// Gives what the case calls its result or its output.
+  Result<std::string> apply_reference(Value test) {
+    const std::string_view operation = test.find("op").chars();
+    const Reference reference = PENSTOCK_TRY(Reference::parse(test.find("reference").chars()));
+    if (operation == "parse") return std::string("null");
+    Record record = record_of(test.find("input"));
+    if (operation == "get") return to_json(PENSTOCK_TRY(reference.get(record, values_)), JsonStyle::conduit);
+    if (operation == "set") PENSTOCK_TRY(reference.set(record, test.find("value"), values_));
+    if (operation == "delete") PENSTOCK_TRY(reference.erase(record, values_));
+    if (operation == "rename") PENSTOCK_TRY(reference.rename(record, test.find("to").chars(), values_));
+    return wire_form(record);
+  }
+
+  void check_processor(const std::string& plugin, Value test) {
+    Node settings{.kind = Node::Kind::map};
+    const Value given = test.find("settings");
+    for (const std::string_view name : given.shape().names) {
+      settings.children.push_back(
+          {.kind = Node::Kind::scalar, .text = std::string(given.find(name).chars()), .key = std::string(name)});
+    }
+    const auto factory = configure<ProcessorFactory>(plugin, settings);
+    ASSERT_EQ(factory.has_value(), test.find("stage").is(Type::missing));
+    if (!factory) return;
+
+    process(*factory, record_of(test.find("input")));
+    ASSERT_EQ(rejected_.size(), test.find("error").is(Type::missing) ? 0 : 1);
+    if (const Value message = test.find("message"); message.is(Type::text)) {
+      EXPECT_EQ(rejected_.at(0).error.message, message.chars());
+    }
+    std::vector<std::string> expected;
+    if (const Value one = test.find("output"); one.is(Type::map)) expected.push_back(wire_form(record_of(one)));
+    if (const Value many = test.find("outputs"); many.is(Type::list)) {
+      for (const Value output : many.items()) expected.push_back(wire_form(record_of(output)));
+    }
+    std::vector<std::string> actual(emitted_.size());
+    std::ranges::transform(emitted_, actual.begin(), [&](const Record& record) { return wire_form(record); });
+    EXPECT_EQ(actual, expected);
+  }
+};
+
+TEST_F(ConduitVectors, References) {
+  const std::vector<Value> cases = cases_in("references.jsonl");
+  EXPECT_EQ(cases.size(), 129);
+  for (const Value test : cases) {
+    SCOPED_TRACE(test.find("name").chars());
+    const Result<std::string> actual = apply_reference(test);
+    EXPECT_EQ(actual.ok(), test.find("error").is(Type::missing)) << error_of(actual);
+    if (!actual.ok()) continue;
+    const Value output = test.find("output");
+    EXPECT_EQ(*actual,
+              output.is(Type::map) ? wire_form(record_of(output)) : to_json(test.find("result"), JsonStyle::conduit));
+  }
+}
+
+TEST_F(ConduitVectors, Processors) {
+  std::map<std::string, int> counts;
+  for (const Value test : cases_in("processors.jsonl")) {
+    const std::string plugin(test.find("plugin").chars());
+    if (!catalog<ProcessorFactory>().contains(plugin)) continue;
+    SCOPED_TRACE(test.find("name").chars());
+    check_processor(plugin, test);
+    ++counts[plugin];
+  }
+  EXPECT_EQ(counts, (std::map<std::string, int>{{"json.decode", 14}, {"json.encode", 10}, {"unwrap.opencdc", 27}}));
+}
+
+}  // namespace
+}  // namespace penstock
