@@ -13,13 +13,19 @@ namespace {
 struct Framed {
   std::string content;
   std::string line;
-  Offset end;
+  std::uint64_t offset = 0;
+  std::string position;
   std::string context;
   std::string error;
+  StreamPlace resume_at;
 
-  bool operator==(const Framed&) const = default;
+  /// Where to resume is left out: any place between two records serves.
+  bool operator==(const Framed& other) const {
+    return std::tie(content, line, offset, position, context, error) ==
+           std::tie(other.content, other.line, other.offset, other.position, other.context, other.error);
+  }
   friend std::ostream& operator<<(std::ostream& out, const Framed& framed) {
-    return out << "\nline " << framed.line << " to byte " << framed.end.first << " in " << framed.context << ": "
+    return out << "\nline " << framed.line << " to byte " << framed.position << " in " << framed.context << ": "
                << printable(framed.content);
   }
 };
@@ -27,18 +33,19 @@ struct Framed {
 struct Reading {
   std::size_t longest_piece = 0;  ///< Above 0, the bytes come in pieces of random sizes.
   std::size_t batch_records = Batch::max_records;
-  Offset start;
+  StreamPlace start;
   std::string context;
 };
 
 void take_all(FrameReader& reader, std::size_t batch_records, Framer::More more, std::vector<Framed>& framed) {
   do {
     Batch batch;
-    const std::string context = reader.take(batch, Value(), batch_records, more).context;
+    const FrameReader::Taken taken = reader.take(batch, Value(), batch_records, more);
     const std::size_t first = framed.size();
     for (const Record& record : batch.records) {
-      framed.push_back(
-          {std::string(record.after.chars()), std::string(record.key.chars()), batch.offsets[record.origin], context});
+      framed.push_back({std::string(record.after.chars()), std::string(record.key.chars()),
+                        batch.offsets[record.origin].first, std::string(record.position.chars()), taken.context, "",
+                        taken.places[record.origin + 1]});
     }
     for (const auto& [origin, error] : batch.unreadable) framed[first + origin].error = error.text();
   } while (!reader.needs_bytes());
@@ -47,7 +54,7 @@ void take_all(FrameReader& reader, std::size_t batch_records, Framer::More more,
 FrameReader reader_of(const std::string& format) { return {configure<InputFormat>(format)->make_framer(""), "in"}; }
 
 std::vector<Framed> frames(const std::string& format, std::string_view bytes, const Reading& reading = {}) {
-  const std::size_t start = reading.start.first;
+  const std::size_t start = reading.start.byte;
   FrameReader reader(configure<InputFormat>(format)->make_framer(reading.context), "in", reading.start,
                      start == 0 ? '\n' : bytes[start - 1]);
   std::vector<Framed> framed;
@@ -148,7 +155,7 @@ RC_GTEST_PROP(FrameReader, GoesOnAfterAnyRecord, ()) {
   for (const std::string format : {"json", "lines"}) {
     const std::vector<Framed> all = frames(format, bytes);
     for (auto last = all.begin(); last != all.end(); ++last) {
-      RC_ASSERT(frames(format, bytes, {.start = last->end, .context = last->context}) ==
+      RC_ASSERT(frames(format, bytes, {.start = last->resume_at, .context = last->context}) ==
                 std::vector(last + 1, all.end()));
     }
   }
@@ -156,7 +163,7 @@ RC_GTEST_PROP(FrameReader, GoesOnAfterAnyRecord, ()) {
 
 TEST(LineFramer, KeepsEmptyLinesAndCarriageReturns) {
   EXPECT_EQ(frames("lines", "a\r\n\nb"),
-            (std::vector<Framed>{{"a\r", "1", {3, 1}}, {"", "2", {4, 2}}, {"b", "3", {5, 2}}}));
+            (std::vector<Framed>{{"a\r", "1", 1, "3"}, {"", "2", 4, "4"}, {"b", "3", 5, "5"}}));
 }
 
 TEST(FrameReader, EndsAQuietLastLineOnlyIfItLooksWhole) {
@@ -208,7 +215,8 @@ TEST_P(SmallRecordLimit, HoldsOnlyTheStartOfAHugeRecord) {
   EXPECT_TRUE(contains(framed[0].error, "73,400,328 bytes"));
   EXPECT_EQ(framed[0].content.size(), mebibyte);
   EXPECT_EQ(framed[1].content, "{}");
-  EXPECT_EQ(framed[1].end, (Offset{70 * mebibyte + 12, 2}));
+  EXPECT_EQ(framed[1].line, "2");
+  EXPECT_EQ(framed[1].position, std::to_string(70 * mebibyte + 12));
 }
 
 }  // namespace

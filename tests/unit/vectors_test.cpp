@@ -2,7 +2,9 @@
 #include <fstream>
 
 #include "formats/opencdc/envelope.hpp"
-#include "plugin/processor.hpp"
+#include "pipeline/yaml.hpp"
+#include "plugin/destination.hpp"
+#include "plugin/source.hpp"
 #include "support.hpp"
 
 namespace penstock {
@@ -85,6 +87,47 @@ class ConduitVectors : public Cases {
     EXPECT_EQ(actual, expected);
   }
 };
+
+class PluginExamples : public Cases {
+ protected:
+  /// Checks that each example's settings are accepted, and hands it on. Gives the number of examples.
+  template <class Factory>
+  int for_each_example(auto check) {
+    int count = 0;
+    for (const auto& [name, plugin] : catalog<Factory>()) {
+      for (const Example& example : plugin.describe().examples) {
+        SCOPED_TRACE(name + " " + example.settings);
+        Diagnostics diagnostics;
+        const Node settings = parse_yaml(std::make_shared<const SourceFile>(name, example.settings), diagnostics).at(0);
+        const std::optional<Factory> factory = configure<Factory>(name, settings);
+        EXPECT_TRUE(factory.has_value());
+        if (factory) check(*factory, example);
+        ++count;
+      }
+    }
+    return count;
+  }
+};
+
+TEST_F(PluginExamples, ProcessorsGiveWhatTheyShow) {
+  const int count = for_each_example<ProcessorFactory>([&](const ProcessorFactory& factory, const Example& example) {
+    process(factory, {.after = Value::of_bytes(example.input)});
+    ASSERT_EQ(emitted_.size(), 1);
+    const Value actual = record_as_map(emitted_[0], values_);
+    const Value shown = parse_json(example.output, values_);
+    for (const std::string_view member : shown.shape().names) {
+      EXPECT_EQ(to_json(actual.find(member)), to_json(shown.find(member)));
+    }
+  });
+  EXPECT_GE(count, catalog<ProcessorFactory>().size());
+}
+
+TEST_F(PluginExamples, ConnectorsAndFormatsTakeTheirSettings) {
+  const auto settings_only = [](const auto& /*factory*/, const Example& example) { EXPECT_EQ(example.output, ""); };
+  EXPECT_GT(for_each_example<SourceFactory>(settings_only) + for_each_example<DestinationFactory>(settings_only) +
+                for_each_example<InputFormat>(settings_only) + for_each_example<OutputFormat>(settings_only),
+            0);
+}
 
 TEST_F(ConduitVectors, References) {
   const std::vector<Value> cases = cases_in("references.jsonl");

@@ -130,6 +130,7 @@ struct Generator {
     spec.setting("burst.sleepTime", &Generator::sleep_time, "The pause between bursts. 0 means no pauses.");
     spec.setting("burst.generateTime", &Generator::generate_time, "The length of a burst.")
         .at_least(std::chrono::milliseconds(1));
+    spec.example({.settings = "{format: {type: structured, options: {id: int, name: string}}, recordCount: 10}"});
     spec.check(&Generator::settle_rate);
     spec.check(&Generator::build_collections);
   }
