@@ -15,6 +15,7 @@
 #include "cli/plugins.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "cli/test.hpp"
 #include "cli/validate.hpp"
 #include "core/secrets.hpp"
 #include "core/text.hpp"
@@ -33,6 +34,7 @@ class CommandLine {
     app_.fallthrough();
     add_run();
     add_validate(app_);
+    add_test();
     add_plugins();
     add_init();
     add_validate(*app_.add_subcommand("pipelines", "Conduit's spelling: `pipelines validate`.")
@@ -106,6 +108,13 @@ class CommandLine {
                                     }));
     command.add_option("PATH", path_, "A pipeline file, or a folder of them. Default: pipelines.path.");
     command.add_flag("--json", json_, "Print the result as JSON.");
+  }
+
+  void add_test() {
+    CLI::App& command = add_command(app_, "test", "Run pipeline tests: given input, expected output.",
+                                    configured([this](const Config& /*config*/) { return run_tests(*path_, json_); }));
+    command.add_option("PATH", path_, "A test file, or a folder to search for *.test.yaml.")->required();
+    command.add_flag("--json", json_, "Print the results as JSON.");
   }
 
   void add_plugins() {

@@ -109,10 +109,11 @@ class TreeBuilder {
   bool add_scalar(const Event& event) {
     const auto& scalar = event.data.scalar;
     const std::string_view text(reinterpret_cast<const char*>(scalar.value), scalar.length);
-    const bool is_null = scalar.style == YAML_PLAIN_SCALAR_STYLE && text_of(scalar.tag) != YAML_STR_TAG &&
-                         (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL");
+    const bool is_quoted = scalar.style != YAML_PLAIN_SCALAR_STYLE || text_of(scalar.tag) == YAML_STR_TAG;
+    const bool is_null =
+        !is_quoted && (text.empty() || text == "~" || text == "null" || text == "Null" || text == "NULL");
     const bool is_key = !open_.empty() && open_.back().node.kind == Node::Kind::map && !open_.back().key;
-    Node node{.span = span_of(event)};
+    Node node{.is_quoted = is_quoted, .span = span_of(event)};
     if (is_key || !is_null) {
       node.kind = Node::Kind::scalar;
       node.text = text;

@@ -14,7 +14,8 @@ struct Node {
   enum class Kind : std::uint8_t { null, scalar, list, map };
 
   Kind kind = Kind::null;
-  std::string text;  ///< Of a scalar, whatever its YAML type.
+  std::string text;        ///< Of a scalar, whatever its YAML type.
+  bool is_quoted = false;  ///< The scalar is text even if it looks like a number or a boolean.
   Span span;
   std::vector<Node> children;  ///< The items of a list, or the members of a map.
   std::string key;             ///< Of a map's member.

@@ -129,6 +129,15 @@ TEST_F(PluginExamples, ConnectorsAndFormatsTakeTheirSettings) {
             0);
 }
 
+// Neither JSON nor YAML can spell this input.
+TEST_F(Cases, UnwrapRefusesBytesInsideStructuredData) {
+  const Node field{.kind = Node::Kind::scalar, .text = ".Payload.After.inner", .key = "field"};
+  process(*configure<ProcessorFactory>("unwrap.opencdc", {.kind = Node::Kind::map, .children = {field}}),
+          {.after = values_.map({{"inner", Value::of_bytes("{}")}})});
+  ASSERT_EQ(rejected_.size(), 1);
+  EXPECT_TRUE(contains(rejected_[0].error.message, "unexpected data type"));
+}
+
 TEST_F(ConduitVectors, References) {
   const std::vector<Value> cases = cases_in("references.jsonl");
   EXPECT_EQ(cases.size(), 129);
