@@ -256,7 +256,7 @@ std::shared_ptr<const SourceFile> read_source_file(const std::string& path, Diag
   return nullptr;
 }
 
-std::vector<Node> parse_yaml(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics) {
+std::vector<Node> parse_yaml(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics) {
   std::string_view text = file->text();
   consume_prefix(text, byte_order_mark);
   Parser parser(text);

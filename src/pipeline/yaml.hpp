@@ -14,6 +14,6 @@ std::shared_ptr<const SourceFile> read_source_file(const std::string& path, Diag
 
 /// The documents of a file that are not empty, up to the first syntax error. Aliases and `<<` merges are resolved,
 /// and the secrets in the file registered. Environment variables are not expanded.
-std::vector<Node> parse_yaml(std::shared_ptr<const SourceFile> file, Diagnostics& diagnostics);
+std::vector<Node> parse_yaml(const std::shared_ptr<const SourceFile>& file, Diagnostics& diagnostics);
 
 }  // namespace penstock

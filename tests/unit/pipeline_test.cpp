@@ -64,6 +64,7 @@ std::vector<std::string> edges(const PipelinePlan& plan) {
   std::vector<std::string> lines;
   const auto add = [&](const auto& reader) {
     std::vector<std::string> inputs;
+    inputs.reserve(reader.inputs.size());
     for (const StreamIndex input : reader.inputs) inputs.push_back(streams.at(input));
     lines.push_back(reader.id + "<" + join(inputs, ","));
   };
