@@ -19,8 +19,9 @@ std::size_t count_characters(std::string_view text) {
 }
 
 std::string render_excerpt(const Span& span, std::string_view on, std::string_view off) {
-  std::string line(span.file->line(span.line));
-  if (line.empty() || line.size() > max_excerpt_bytes) return {};
+  const std::string_view whole = span.file->line(span.line);
+  if (whole.empty() || whole.size() > max_excerpt_bytes) return {};
+  std::string line(whole);
   std::ranges::replace(line, '\t', ' ');
   const std::string shown = printable(redact(line));
   const std::string number = std::to_string(span.line);

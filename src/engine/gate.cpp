@@ -7,14 +7,20 @@
 
 #include "core/log.hpp"
 #include "core/text.hpp"
+#include "state/marks.hpp"
 
 namespace penstock {
 
 Gate::Gate(const PipelinePlan& plan)
-    : plan_(plan), window_(plan.dead_letters.window_size, plan.dead_letters.window_nack_threshold) {}
+    : plan_(plan),
+      state_owner_(plan.id + "/dead-letters"),
+      window_(plan.dead_letters.window_size, plan.dead_letters.window_nack_threshold) {}
+
+Result<Marks> Gate::open(StateStore& state) { return held_ = PENSTOCK_TRY(load_marks(state, state_owner_)); }
 
 bool Gate::pass(Parcel& parcel, StateChanges& changes) {
   if (closed_by_) return false;
+  const std::size_t letters_before = changes.dead_letters.size();
   bool deliver = true;
   // A source record counts once, however many of its pieces or branches failed.
   for (auto first = parcel.failures.begin(); first != parcel.failures.end();) {
@@ -32,6 +38,11 @@ bool Gate::pass(Parcel& parcel, StateChanges& changes) {
       changes.dead_letters.push_back(std::move(*first->letter));
     }
   }
+  const auto held = held_.find(parcel.mark.key());
+  const bool is_new = held == held_.end() || parcel.mark.is_past(held->second);
+  if (parcel.mark.retired || (is_new && changes.dead_letters.size() > letters_before)) {
+    save_mark(changes, state_owner_, parcel.mark);
+  }
   records_passed_ += parcel.record_count;
   parcel.failures.clear();
   parcel.batch.reset();
@@ -46,9 +57,9 @@ void Gate::close(const Error& cause) {
     closed_by_->message += fmt::format(" (more than {} of the last {} failed)", queue.window_nack_threshold,
                                        describe_count(queue.window_size, "record"));
   }
-  closed_by_->remedy += std::string(cause.remedy.empty() ? "" : ". ") +
-                        "The next run starts at this record; to set failed records aside instead, give the pipeline "
-                        "`dead-letter-queue: {window-size: 0}`";
+  closed_by_->remedy += std::string(cause.remedy.empty() ? "" : "; ") +
+                        "the next run starts at this record, and `dead-letter-queue: {window-size: 0}` sets such "
+                        "records aside";
 }
 
 void Gate::log_dead_letter(const Parcel::FailedRecord& failure) {

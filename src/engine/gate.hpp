@@ -16,6 +16,9 @@ class Gate {
  public:
   explicit Gate(const PipelinePlan& plan);
 
+  /// The stored dead letters have marks like a destination, so a replay gives their records the same epoch again.
+  Result<Marks> open(StateStore& state);
+
   /// Adds the parcel's dead letters to `changes`, and says whether anything is left of it to deliver.
   bool pass(Parcel& parcel, StateChanges& changes);
   /// Why nothing passes any more.
@@ -26,6 +29,8 @@ class Gate {
   void log_dead_letter(const Parcel::FailedRecord& failure);
 
   const PipelinePlan& plan_;
+  std::string state_owner_;
+  Marks held_;
   NackWindow window_;
   std::uint64_t records_passed_ = 0;
   std::uint64_t letters_logged_ = 0;

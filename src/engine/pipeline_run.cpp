@@ -49,9 +49,9 @@ Context PipelineRun::context_for(const ComponentPlan& connector, const StopSigna
 }
 
 void PipelineRun::run() {
-  const Result<Marks> positions = open_lanes();
-  if (!positions.ok()) {
-    if (positions.error().kind != Error::Kind::transient) fail(positions.error());
+  const Result<std::vector<Resume>> partitions = open();
+  if (!partitions.ok()) {
+    if (partitions.error().kind != Error::Kind::transient) fail(partitions.error());
     return;
   }
   sources_running_ = sources_.size();
@@ -67,7 +67,7 @@ void PipelineRun::run() {
   }
   for (std::size_t index = 0; index < sources_.size(); ++index) {
     threads.emplace_back([&, index] {
-      const Status status = read_source(index, *positions);
+      const Status status = read_source(index, *partitions);
       if (!status.ok() && status.error().kind != Error::Kind::transient) {
         // The other sources of a single pass have an end of their own, and may as well reach it.
         options_.once ? record_failure(status.error()) : fail(status.error());
@@ -79,16 +79,22 @@ void PipelineRun::run() {
   supervise();
 }
 
-Result<Marks> PipelineRun::open_lanes() {
+Result<std::vector<Resume>> PipelineRun::open() {
   for (std::size_t index = 0; index < lanes_.size(); ++index)
     held_[index] = PENSTOCK_TRY(lanes_[index]->open(draining_));
-  return retrier_.get<Marks>(plan_.id, draining_, [&] { return load_marks(state_, plan_.id); });
+  return retrier_.get<std::vector<Resume>>(plan_.id, draining_, [&]() -> Result<std::vector<Resume>> {
+    std::vector<Marks> held = held_;
+    held.push_back(PENSTOCK_TRY(gate_.open(state_)));
+    return plan_resume(PENSTOCK_TRY(load_marks(state_, plan_.id)), held);
+  });
 }
 
-Status PipelineRun::read_source(std::size_t index, const Marks& positions) {
+Status PipelineRun::read_source(std::size_t index, const std::vector<Resume>& partitions) {
   const SourcePlan& plan = plan_.sources[index];
   Source& source = *sources_[index];
-  const std::vector<Resume> resumes = plan_resume(state_name(plan), positions, held_);
+  std::vector<Resume> resumes;
+  std::ranges::copy_if(partitions, std::back_inserter(resumes),
+                       [name = state_name(plan)](const Resume& resume) { return resume.furthest.source == name; });
   PENSTOCK_TRY(retrier_.run(plan.full_id, draining_, [&] { return source.open(resumes); }));
   while (true) {
     Recycler<Batch>::Loan batch = intake_.next_batch();

@@ -55,8 +55,9 @@ class PipelineRun {
   using Clock = std::chrono::steady_clock;
 
   Context context_for(const ComponentPlan& connector, const StopSignal& stop) const;
-  Result<Marks> open_lanes();
-  Status read_source(std::size_t index, const Marks& positions);
+  /// Opens the destinations, and works out where each partition goes on.
+  Result<std::vector<Resume>> open();
+  Status read_source(std::size_t index, const std::vector<Resume>& partitions);
   void supervise();
   Status release(std::vector<std::shared_ptr<Parcel>> parcels);
   Status save_positions();

@@ -4,15 +4,12 @@
 
 namespace penstock {
 
-std::vector<Resume> plan_resume(const std::string& source, const Marks& positions, std::span<const Marks> held) {
-  std::map<std::string, Resume> partitions;
-  for (const auto& [key, mark] : positions) {
-    if (mark.source == source) partitions[mark.partition] = {mark, mark};
-  }
+std::vector<Resume> plan_resume(const Marks& positions, std::span<const Marks> held) {
+  std::map<Mark::Key, Resume> partitions;
+  for (const auto& [key, mark] : positions) partitions[key] = {mark, mark};
   for (const Marks& marks : held) {
     for (const auto& [key, mark] : marks) {
-      if (mark.source != source) continue;
-      Resume& resume = partitions.try_emplace(mark.partition, Resume{std::nullopt, mark}).first->second;
+      Resume& resume = partitions.try_emplace(key, Resume{std::nullopt, mark}).first->second;
       if (mark.is_past(resume.furthest)) resume.furthest = mark;
       if (resume.position && resume.position->epoch != resume.furthest.epoch) resume.position.reset();
     }

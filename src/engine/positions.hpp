@@ -15,8 +15,8 @@ namespace penstock {
 /// How a connector is known in stored state. One that gets another plugin starts afresh.
 inline std::string state_name(const ComponentPlan& connector) { return connector.id + "/" + connector.plugin; }
 
-/// Where each partition of `source` goes on, given the saved positions and what each destination holds.
-std::vector<Resume> plan_resume(const std::string& source, const Marks& positions, std::span<const Marks> held);
+/// Where each partition goes on, given the saved positions and what each destination holds.
+std::vector<Resume> plan_resume(const Marks& positions, std::span<const Marks> held);
 
 /// The marks of parcels that are on their way to becoming durable.
 class Ledger {

@@ -47,6 +47,8 @@ class Framer {
   /// After `incomplete`: the first `count` bytes are dropped, and the next call starts in the middle of the record.
   virtual void drop_front(std::size_t count) = 0;
 
+  /// Whether a stream that ended between two frames here would be cut short, as inside a JSON array.
+  [[nodiscard]] virtual bool expects_more() const { return false; }
   /// What a new framer must be given in order to go on from here. Stored in state.
   [[nodiscard]] virtual std::string context() const { return {}; }
 };

@@ -41,6 +41,8 @@ class FrameReader {
   /// Whether `take` has found no record in what is pending.
   [[nodiscard]] bool needs_bytes() const { return needs_bytes_; }
   [[nodiscard]] bool is_mid_record() const { return pending_.size() > 0; }
+  /// Whether a stream that ended here would be cut short.
+  [[nodiscard]] bool expects_more() const { return is_mid_record() || framer_->expects_more(); }
   /// Where the pending bytes start.
   [[nodiscard]] StreamPlace place() const { return place_; }
   /// The same for people, such as `in.jsonl:57 (byte 3012)`.

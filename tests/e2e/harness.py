@@ -4,8 +4,10 @@ import base64
 import json
 import os
 import signal
+import sqlite3
 import subprocess
 import time
+from contextlib import closing
 from decimal import Decimal
 from pathlib import Path
 
@@ -45,6 +47,10 @@ def raw(text):
     return base64.b64decode(text, validate=True)
 
 
+def text(lines):
+    return "".join(line + "\n" for line in lines)
+
+
 def wait_until(condition, describe=lambda: ""):
     deadline = time.monotonic() + TIMEOUT / 4
     while not condition():
@@ -65,6 +71,10 @@ class Running:
 
     def wait_for_log(self, text):
         wait_until(lambda: text in self.stderr, lambda: self.stderr)
+
+    def peak_memory(self):
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("VmHWM:")[1].split()[0]) * 1024
 
     def wait(self):
         return self.process.wait(TIMEOUT)
@@ -107,7 +117,7 @@ class Penstock:
     def kill_all(self):
         for process in self._started:
             process.kill()
-            process.communicate() if process.stdin is None else process.wait()
+            process.wait()
 
     def pipeline(self, *connectors, processors=(), dead_letters=None):
         """Writes pipeline.yaml, holding one pipeline with the id `p`."""
@@ -133,6 +143,13 @@ class Penstock:
 
     def records(self, name):
         return [json.loads(line, parse_float=Decimal) for line in self.lines(name)]
+
+    def open_state(self):
+        return closing(sqlite3.connect(self.folder / ".penstock" / "state.db", isolation_level=None))
+
+    def query_state(self, sql):
+        with self.open_state() as state:
+            return state.execute(sql).fetchall()
 
     def wait_for_lines(self, name, expected):
         wait_until(lambda: len(self.lines(name)) >= len(expected), lambda: self.lines(name))

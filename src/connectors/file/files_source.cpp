@@ -238,7 +238,7 @@ class FilesSource final : public Source {
       if (auto place = PENSTOCK_TRY(entry.file.unfinished_record())) places.push_back(std::move(*place));
     }
     if (places.empty()) return {};
-    return fatal_error(join(places, ", ") + ": the file ends in the middle of a record",
+    return fatal_error(join(places, ", ") + ": the file ends in the middle of a record or array",
                        "all before it was delivered; complete or remove it, and the next run goes on from there");
   }
 

@@ -69,7 +69,7 @@ Result<bool> FollowedFile::read(Batch& batch, bool is_final) {
       }
     } else if (progress.reader.needs_bytes()) {
       if (!progress.reader.is_mid_record()) {
-        rest();
+        if (!progress.reader.expects_more()) rest();
         break;
       }
       if (!is_final && last_line_due_in() != Duration::zero()) break;
@@ -166,7 +166,7 @@ Result<bool> FollowedFile::has_changed_since_look() const { return PENSTOCK_TRY(
 
 Result<std::optional<std::string>> FollowedFile::unfinished_record() const {
   std::optional<std::string> place;
-  if (progress_ && progress_->reader.is_mid_record() && !PENSTOCK_TRY(has_changed_since_look())) {
+  if (progress_ && progress_->reader.expects_more() && !PENSTOCK_TRY(has_changed_since_look())) {
     place = progress_->reader.describe_place();
   }
   return place;

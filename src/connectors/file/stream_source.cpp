@@ -25,7 +25,12 @@ class StreamSource final : public Source {
   }
 
   Result<Read> read(Batch& batch) override {
-    if (reader_.needs_bytes() && !at_end_) {
+    if (reader_.needs_bytes() && at_end_) {
+      if (!reader_.expects_more()) return Read::ended;
+      return fatal_error(reader_.describe_place() + ": the input ends in the middle of an array",
+                         "all before it was delivered");
+    }
+    if (reader_.needs_bytes()) {
       const StopSignal& stop = reading_.context.stop;
       if (stop.raised() || !stop.wait_readable(input_.descriptor(), StopSignal::forever)) {
         if (reader_.is_mid_record()) log::warn(reader_.describe_place() + ": stopped in the middle of this record");
@@ -36,7 +41,7 @@ class StreamSource final : public Source {
     batch.epoch = epoch_;
     reader_.take(batch, reading_.metadata(reading_.path, batch.values), reading_.context.batch_records,
                  at_end_ ? Framer::More::none : Framer::More::coming);
-    return at_end_ && reader_.needs_bytes() ? Read::ended : Read::more;
+    return Read::more;
   }
 
  private:

@@ -22,6 +22,7 @@ class Pacer {
     for (Seconds delay; (delay = time_to_wait()) > 0s;) {
       if (!stop.sleep_for(std::chrono::ceil<Duration>(std::min(delay, longest_sleep)))) return 0;
     }
+    if (stop.raised()) return 0;
     if (schedule_.per_second == 0) return most;
     // Lateness is made up for only this far, so that a stall is not followed by a flood.
     constexpr Seconds longest_catch_up = 50ms;

@@ -129,6 +129,7 @@ class JsonFramer final : public Framer {
     if (scanner_) scanner_->drop_front(count);
   }
 
+  [[nodiscard]] bool expects_more() const override { return in_array_; }
   [[nodiscard]] std::string context() const override {
     return std::string(in_array_ ? array_context : line_per_record_ ? lines_context : "");
   }
