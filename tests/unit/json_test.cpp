@@ -25,7 +25,8 @@ bool agrees(Value value, Element judged) {
   }
   std::size_t index = 0;
   const auto next_agrees = [&](Element item) {
-    return index < value.items().size() && agrees(value.items()[index++], item);
+    if (index == value.items().size()) return false;
+    return agrees(value.items()[index++], item);
   };
   if (value.is(Type::list)) {
     for (const Element item : simdjson::dom::array(judged)) {

@@ -76,7 +76,8 @@ class ValueScanner {
       default:
         if (depth_ == 0 && in_array_ && bytes[at_] == ']') return end();
         if (bytes[at_] == ']' && arrays_ > 0) --arrays_;
-        closed_ = depth_ > 0 && --depth_ == 0 && !is_one_line();
+        closed_ = depth_ == 1 && !is_one_line();
+        if (depth_ > 0) --depth_;
     }
     ++at_;
     return true;
