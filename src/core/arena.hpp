@@ -19,6 +19,7 @@ class Arena {
   template <class T>
     requires std::is_trivially_destructible_v<T> && (alignof(T) <= alignment)
   T* allocate(std::size_t count = 1) {
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): T may well be a pointer.
     const std::size_t size = (count * sizeof(T) + alignment - 1) & ~(alignment - 1);
     if (size > static_cast<std::size_t>(end_ - next_)) [[unlikely]] {
       add_block(size);

@@ -49,7 +49,7 @@ class JsonReader::Parser {
     text_ = is_scalar || !is_padded(json, values) ? padded_copy(json, is_scalar, values) : json;
     skipped_ = static_cast<std::size_t>(json.data() - start) - (is_scalar ? 1 : 0);
     values_ = &values;
-    has_escapes_ = text_.find('\\') != std::string_view::npos;
+    find_next_escape(text_.data());
     max_depth_ = limits().nesting;
     objects_seen_ = 0;
     failure_ = {};
@@ -188,13 +188,19 @@ class JsonReader::Parser {
     const char* last = next_token - 1;
     while (*last != '"') --last;
     text = {first, last};
-    return !has_escapes_ || bytes::find_any<'\\'>(text, 0) == text.size() || unescape(text);
+    return last < next_escape_ || unescape(text);
+  }
+
+  void find_next_escape(const char* from) {
+    next_escape_ =
+        text_.data() + std::min(text_.find('\\', static_cast<std::size_t>(from - text_.data())), text_.size());
   }
 
   bool unescape(std::string_view& text) {
     auto* to = values_->arena().allocate<std::uint8_t>(text.size() + simdjson::SIMDJSON_PADDING);
     const ondemand::raw_json_string escaped(reinterpret_cast<const std::uint8_t*>(text.data()));
     const char* const place = text.data();
+    find_next_escape(place + text.size());
     const auto code = parser_.unescape(escaped, to).get(text);
     return code == simdjson::SUCCESS || fail(code, place);
   }
@@ -285,7 +291,7 @@ class JsonReader::Parser {
   std::size_t skipped_ = 0;
   std::size_t max_depth_ = 0;
   std::size_t objects_seen_ = 0;
-  bool has_escapes_ = false;
+  const char* next_escape_ = nullptr;  // Strings that end before it are used in place.
   Status failure_;
 };
 

@@ -27,7 +27,7 @@ struct Shape {
     return absent;
   }
 
-  [[nodiscard]] bool has_names(std::span<const std::string_view> others) const {
+  [[nodiscard, gnu::always_inline]] bool has_names(std::span<const std::string_view> others) const {
     return std::ranges::equal(names, others, [](auto left, auto right) { return bytes::equal(left, right); });
   }
 };

@@ -87,11 +87,13 @@ struct SettingType<std::vector<T>> {
   static Result<std::vector<T>> parse(std::string_view text) { return parse_items(split(text, ',')); }
   static Result<std::vector<T>> parse_items(const std::vector<std::string>& items) {
     std::vector<T> values;
+    values.reserve(items.size());
     for (const std::string& item : items) values.push_back(PENSTOCK_TRY(SettingType<T>::parse(item)));
     return values;
   }
   static std::string print(const std::vector<T>& values) {
     std::vector<std::string> items;
+    items.reserve(values.size());
     for (const T& value : values) items.push_back(SettingType<T>::print(value));
     return join(items, ",");
   }

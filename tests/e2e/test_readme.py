@@ -1,0 +1,32 @@
+"""What the README tells a new user to do works."""
+
+import re
+import subprocess
+
+from harness import BINARY, ROOT, wrapped
+
+
+def block_after(heading, language):
+    section = (ROOT / "README.md").read_text().split(f"## {heading}\n")[1]
+    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
+
+
+def test_the_first_commands(penstock):
+    (penstock.folder / "build").mkdir()
+    (penstock.folder / "build" / "penstock").symlink_to(BINARY)
+    commands = ["sh", "-ec", block_after("A first pipeline", "sh")]
+    done = subprocess.run(commands, cwd=penstock.folder, capture_output=True, text=True, check=True)
+    assert '"price":1.10' in done.stdout
+
+
+def test_the_first_pipeline(penstock):
+    penstock.write("pipeline.yaml", block_after("A first pipeline", "yaml"))
+    penstock.write("wrapped.jsonl", wrapped({"id": 1}))
+    penstock.once()
+    assert penstock.records("orders.jsonl")[0]["payload"]["after"] == {"id": 1}
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
+            assert (page.parent / target).exists(), f"{page.name} links to {target}"
