@@ -95,6 +95,7 @@ class Session {
     if (runs_.empty()) return;
     std::atomic<std::size_t> running = runs_.size();
     std::vector<std::jthread> threads;
+    threads.reserve(runs_.size());
     for (PipelineRun& run : runs_) {
       threads.emplace_back([&] {
         run.run();

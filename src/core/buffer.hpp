@@ -16,6 +16,7 @@ class Buffer {
   static constexpr std::size_t padding = 64;
 
   Buffer() = default;
+  explicit Buffer(std::string_view bytes) { append(bytes); }
   Buffer(Buffer&& other) noexcept { swap(other); }
   Buffer& operator=(Buffer&& other) noexcept {
     Buffer(std::move(other)).swap(*this);

@@ -29,6 +29,7 @@ std::optional<FileFacts> query(int descriptor, const char* path, int flags) {
       .identity = {status.stx_ino, has_birth ? static_cast<std::uint64_t>(since_epoch(status.stx_btime).count())
                                              : makedev(status.stx_dev_major, status.stx_dev_minor)},
       .size = status.stx_size,
+      .is_deleted = status.stx_nlink == 0,
       .modified = std::chrono::system_clock::time_point(since_epoch(status.stx_mtime))};
 }
 

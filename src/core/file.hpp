@@ -51,6 +51,7 @@ struct FileFacts {
   Kind kind = Kind::regular;
   FileIdentity identity;
   std::uint64_t size = 0;
+  bool is_deleted = false;
   std::chrono::system_clock::time_point modified;
 };
 

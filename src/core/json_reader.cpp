@@ -217,7 +217,9 @@ class JsonReader::Parser {
       return at - first;
     };
     const auto take = [&](char one, char other) {
-      return at < token.size() && (token[at] == one || token[at] == other) && ++at;
+      const bool found = at < token.size() && (token[at] == one || token[at] == other);
+      at += found ? 1 : 0;
+      return found;
     };
 
     const std::size_t whole_digits = take_digits();

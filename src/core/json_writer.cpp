@@ -143,12 +143,7 @@ template <JsonStyle Style>
     case Type::list: return write_list<Style>(value, out);
     case Type::null:
     case Type::missing: out.append("null"); return true;
-    case Type::boolean: {
-      char* to = out.room(5);
-      std::memcpy(to, value.boolean() ? "true " : "false", 5);
-      out.advance_to(to + (value.boolean() ? 4 : 5));
-      return true;
-    }
+    case Type::boolean: value.boolean() ? out.append("true") : out.append("false"); return true;
     default: return write_rare(value, out);
   }
 }

@@ -31,7 +31,7 @@ struct Encoded {
   void cut_at(std::uint32_t origin);
   void clear();
   [[nodiscard]] std::size_t reserved_bytes() const {
-    return bytes.capacity() + ends.capacity() * (sizeof ends[0] + sizeof origins[0]);
+    return sizeof *this + bytes.capacity() + ends.capacity() * (sizeof ends[0] + sizeof origins[0]);
   }
 };
 

@@ -57,9 +57,9 @@ void Gate::close(const Error& cause) {
     closed_by_->message += fmt::format(" (more than {} of the last {} failed)", queue.window_nack_threshold,
                                        describe_count(queue.window_size, "record"));
   }
-  closed_by_->remedy += std::string(cause.remedy.empty() ? "" : "; ") +
-                        "the next run starts at this record, and `dead-letter-queue: {window-size: 0}` sets such "
-                        "records aside";
+  closed_by_->remedy +=
+      std::string(cause.remedy.empty() ? "" : "; ") +
+      "nothing from this record on was delivered, and `dead-letter-queue: {window-size: 0}` sets such records aside";
 }
 
 void Gate::log_dead_letter(const Parcel::FailedRecord& failure) {

@@ -47,7 +47,7 @@ void Transformer::transform(Parcel& parcel) {
   describe_failures(parcel);
   if (parcel.failures.empty()) parcel.batch.reset();
 
-  std::size_t bytes = sizeof parcel + (parcel.batch ? parcel.batch->reserved_bytes() : 0);
+  std::size_t bytes = sizeof parcel + parcel.mark.note.size() + (parcel.batch ? parcel.batch->reserved_bytes() : 0);
   for (const auto& output : parcel.outputs) bytes += output->reserved_bytes();
   for (const Parcel::FailedRecord& failure : parcel.failures) {
     bytes += sizeof failure + (failure.letter ? failure.letter->record.size() * 2 : 0);

@@ -43,6 +43,7 @@ class Framer {
 
   /// `bytes` is not empty and starts where the last frame ended. After `incomplete`, the next call starts with the
   /// same bytes, which need not be searched again. With `More::none` the answer is never `incomplete`.
+  /// A `record` may be asked for again.
   virtual Frame next(std::string_view bytes, More more) = 0;
   /// After `incomplete`: the first `count` bytes are dropped, and the next call starts in the middle of the record.
   virtual void drop_front(std::size_t count) = 0;

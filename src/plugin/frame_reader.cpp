@@ -39,6 +39,7 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
   const std::size_t size_limit = limits().record_bytes;
   Taken taken{.first_byte = place_.byte + dropped_};
   StreamPlace* places = nullptr;
+  bool context_changed = false;
 
   std::size_t used = skip_late_line_ending(bytes);
   needs_bytes_ = false;
@@ -48,11 +49,15 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
       needs_bytes_ = true;
       break;
     }
+    context_changed = context_changed || frame.kind == Frame::Kind::new_context;
+    if (frame.kind == Frame::Kind::record && std::exchange(context_changed, false) && places != nullptr &&
+        framer_->context() != taken.context) {
+      break;
+    }
     const StreamPlace start = place_;
     const std::string_view content = bytes.substr(used, frame.size);
     place_ = {start.byte + dropped_ + frame.consumed, start.newlines + frame.newlines};
     used += frame.consumed;
-    if (frame.kind == Frame::Kind::new_context && places != nullptr) break;
     if (frame.kind != Frame::Kind::record) continue;
 
     if (places == nullptr) {
@@ -90,15 +95,17 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
   return taken;
 }
 
+void FrameReader::shrink() {
+  if (pending_.capacity() > pending_.size() * 4) pending_ = Buffer(pending_.view());
+}
+
 void FrameReader::drop_if_oversized() {
   if (pending_.size() <= (dropped_ == 0 ? limits().record_bytes + kept_excess : kept_start)) return;
   if (dropped_ == 0) dropped_start_ = pending_.view().substr(0, kept_start);
   // The framer may have to look at its last few bytes again, and the record must keep some in order to end.
-  constexpr std::size_t kept_end = 16;
+  constexpr std::size_t kept_end = 1024;
   const std::size_t count = pending_.size() - kept_end;
-  Buffer rest;
-  rest.append(pending_.view().substr(count));
-  pending_ = std::move(rest);
+  pending_ = Buffer(pending_.view().substr(count));
   framer_->drop_front(count);
   dropped_ += count;
 }

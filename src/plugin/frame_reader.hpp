@@ -49,6 +49,9 @@ class FrameReader {
   [[nodiscard]] std::string describe_place() const;
   [[nodiscard]] std::string context() const { return framer_->context(); }
 
+  /// Gives back memory that the pending bytes do not need.
+  void shrink();
+
   /// Moves up to `max_records` whole records into the empty `batch`, and sets its `locate`.
   Taken take(Batch& batch, Value metadata, std::size_t max_records, Framer::More more);
 

@@ -18,7 +18,7 @@ constexpr int format_version = 1;
 constexpr const char* create_tables = R"(
   CREATE TABLE entries (
     owner TEXT NOT NULL, key TEXT NOT NULL, value BLOB NOT NULL,
-    PRIMARY KEY (owner, key)) WITHOUT ROWID;
+    PRIMARY KEY (owner, key));
   CREATE TABLE dead_letters (
     id INTEGER PRIMARY KEY, pipeline TEXT NOT NULL, source TEXT NOT NULL, partition TEXT NOT NULL,
     epoch INTEGER NOT NULL, offset_first INTEGER NOT NULL, offset_second INTEGER NOT NULL,

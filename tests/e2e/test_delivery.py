@@ -242,3 +242,15 @@ def test_each_record_arrives_once_and_in_order_across_200_kills(penstock):
     queued = [raw(letter["payload"]["after"]["payload"]["after"]) for letter in penstock.records("dead.jsonl")]
     stored = [original for (original,) in penstock.query_state("SELECT original FROM dead_letters")]
     assert sorted(queued) == sorted(stored) == sorted(each.encode() for each in bad)
+
+
+def test_an_output_that_is_emptied_again_and_again_under_load_stays_usable(penstock):
+    settings = {"format.type": "structured", "format.options.id": "int"}
+    penstock.pipeline({"id": "in", "type": "source", "plugin": "generator", "settings": settings}, destination("out"))
+    output = penstock.write("out", "")
+    running = penstock.start()
+    for _ in range(30):
+        wait_until(lambda: output.stat().st_size > 0, lambda: running.stderr)
+        output.write_text("")
+    wait_until(lambda: output.stat().st_size > 0, lambda: running.stderr)
+    running.stop()

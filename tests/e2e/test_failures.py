@@ -154,3 +154,19 @@ def test_a_full_disk_is_waited_out(penstock, state, free_kib):
     running.stop()
     assert "recovered" in running.stderr
     assert "dead letter" not in running.stderr
+
+
+@pytest.mark.skipif(not can_mount(), reason="a small disk needs a mount namespace")
+@pytest.mark.parametrize("how", ["delete", "empty"])
+def test_room_made_by_taking_the_output_away_loses_nothing(penstock, how):
+    write_input(penstock, 15_000, {})
+    penstock.pipeline(source("in.jsonl"), destination("disk/out.txt", format="lines"))
+    (penstock.folder / "disk").mkdir()
+    mount = 'mount -t tmpfs -o size=1m tmpfs disk; exec "$@"'
+    running = penstock.start("--pipelines.error-recovery.min-delay", "500ms", prefix=[*IN_SMALL_DISK, mount, "sh"])
+    running.wait_for_log("retrying")
+    output = Path(f"/proc/{running.process.pid}/cwd/disk/out.txt")
+    taken = penstock.lines(output)
+    output.unlink() if how == "delete" else output.write_text("")
+    penstock.wait_for_lines(output, penstock.lines("in.jsonl")[len(taken) :])
+    running.stop()

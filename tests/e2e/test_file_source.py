@@ -2,6 +2,8 @@
 
 import json
 import os
+import resource
+import shutil
 import subprocess
 import time
 
@@ -210,6 +212,52 @@ def test_a_run_goes_on_at_a_line_that_was_mended(penstock, new_inode, bad_line_c
     assert penstock.lines("out.txt") == ['{"n":1}', '{"n":2}', '{"n":3}']
 
 
+@pytest.mark.parametrize("while_running", [True, False])
+def test_a_file_saved_anew_with_more_lines_goes_on(penstock, while_running):
+    copy_lines(penstock)
+    if while_running:
+        penstock.start()
+    for count in (2, 3, 5):
+        penstock.write("new", text(numbered("line", count))).rename(penstock.folder / "in.log")
+        if not while_running:
+            penstock.once()
+        penstock.wait_for_lines("out.txt", numbered("line", count))
+
+
+def test_a_copy_of_the_whole_folder_goes_on(penstock, tmp_path_factory):
+    copy_lines(penstock)
+    penstock.write("in.log", "one\n")
+    penstock.once()
+    copy = shutil.copytree(penstock.folder, tmp_path_factory.mktemp("restore") / "copy")
+    penstock.once(cwd=copy)
+    assert penstock.lines(copy / "out.txt") == ["one"]
+
+
+def test_a_single_pass_reads_more_files_than_can_be_open(penstock):
+    for number in range(300):
+        penstock.write(f"logs/{number:03}.log", f"line {number}\n")
+    copy_lines(penstock, "logs/*.log")
+    for _ in range(2):
+        penstock.once(preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64)))
+    assert penstock.lines("out.txt") == numbered("line", 300)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '[\n  {"n":1},\n  {"n":2,\n  {"n":3},\n  {"n":4\n]\n',
+        '[\n\t{\n\t\t"n":1\n\t},\n\t{\n\t\t"a":[{}],\n\t{\n\t\t"n":3\n\t},\n\t4\n]\n',
+        '[WARN start\n{"n":1}\n{"n":3}\n[2026-01-31] end\n',
+    ],
+)
+def test_broken_json_records_spare_their_neighbours(penstock, content):
+    penstock.write("in.json", content)
+    writing = destination("out.jsonl", format="json")
+    penstock.pipeline(source("in.json", format="json"), writing, dead_letters={"window-size": 0})
+    assert "2 dead letters" in penstock.once().stderr
+    assert penstock.lines("out.jsonl") == ['{"n":1}', '{"n":3}']
+
+
 def test_a_line_over_the_limit_is_one_error_and_later_lines_arrive(penstock):
     long_line = "x" * 700_000
     penstock.write("in.log", text(["before", long_line, "after"]))
@@ -247,6 +295,7 @@ LAYOUTS = {
     "lines": text(map(json.dumps, ROWS)),
     "windows": "\ufeff" + "\r\n\r\n".join(map(json.dumps, ROWS)),
     "pretty objects": text(json.dumps(row, indent=2) for row in ROWS),
+    "pages": text(json.dumps(ROWS[start : start + 3]) for start in range(0, len(ROWS), 3)),
     "array": json.dumps(ROWS),
     "pretty array": json.dumps(ROWS, indent="\t"),
 }

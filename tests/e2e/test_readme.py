@@ -16,7 +16,7 @@ def test_the_first_commands(penstock):
     (penstock.folder / "build" / "penstock").symlink_to(BINARY)
     commands = ["sh", "-ec", block_after("A first pipeline", "sh")]
     done = subprocess.run(commands, cwd=penstock.folder, capture_output=True, text=True, check=True)
-    assert '"price":1.10' in done.stdout
+    assert '"price":19.90' in done.stdout
 
 
 def test_the_first_pipeline(penstock):

@@ -24,10 +24,10 @@ class FileDestination final : public Destination {
     PENSTOCK_TRY(open_and_lock());
     const auto intents = PENSTOCK_TRY(context_.state.read(context_.state_owner, intent_prefix));
     const auto saved = PENSTOCK_TRY(context_.state.read(context_.state_owner, file_key));
-    unsynced_ = {};
+    intent_keys_.clear();
     std::vector<std::string> announced;
     for (const auto& [key, intent] : intents) {
-      unsynced_.erase(context_.state_owner, key);
+      intent_keys_.push_back(key);
       announced.push_back(intent);
     }
     if (saved.empty() || !PENSTOCK_TRY(recover(saved.begin()->second, announced))) PENSTOCK_TRY(adopt());
@@ -36,14 +36,16 @@ class FileDestination final : public Destination {
   }
 
   Status write(std::span<const Delivery> deliveries) override {
-    if (!written_) {
-      PENSTOCK_TRY(follow_rotation());
-      PENSTOCK_TRY(announce(deliveries));
-      written_ = 0;
-    }
+    // Also on a retry: removing the output is one way to make room.
+    PENSTOCK_TRY(follow_rotation());
     const std::uint64_t start = content_.size();
-    for (; *written_ < deliveries.size(); ++*written_) PENSTOCK_TRY(append(deliveries[*written_]));
-    written_.reset();
+    while (written_ < deliveries.size()) {
+      if (!announced_) PENSTOCK_TRY(announce(deliveries.subspan(written_)));
+      PENSTOCK_TRY(append(deliveries[written_]));
+      ++written_;
+    }
+    written_ = 0;
+    announced_ = false;
     // Starts the disk on these bytes now, so that the next sync has little to wait for.
     sync_file_range(file_.descriptor(), static_cast<off_t>(start), 0, SYNC_FILE_RANGE_WRITE);
     return {};
@@ -51,16 +53,25 @@ class FileDestination final : public Destination {
 
   Status sync() override {
     PENSTOCK_TRY(file_.sync());
-    Packer packer;
-    content_.fingerprint().pack(packer.text(path_));
-    unsynced_.put(context_.state_owner, std::string(file_key), packer.take());
-    PENSTOCK_TRY(context_.state.commit(unsynced_));
-    unsynced_ = {};
-    intent_count_ = 0;
-    return {};
+    return save();
   }
 
  private:
+  /// Replaces the intents with what the file, which must be synced, now holds.
+  Status save() {
+    StateChanges changes;
+    for (const std::string& key : intent_keys_) changes.erase(context_.state_owner, key);
+    for (const auto& [key, mark] : unsaved_marks_) save_mark(changes, context_.state_owner, mark);
+    Packer packer;
+    content_.fingerprint().pack(packer.text(path_));
+    changes.put(context_.state_owner, std::string(file_key), packer.take());
+    PENSTOCK_TRY(context_.state.commit(changes));
+    intent_keys_.clear();
+    unsaved_marks_.clear();
+    announced_ = intents_are_void_ = false;
+    return {};
+  }
+
   Status open_and_lock() {
     file_ = {};
     File file = PENSTOCK_TRY(File::open(path_, O_RDWR | O_CREAT | O_APPEND));
@@ -96,7 +107,7 @@ class FileDestination final : public Destination {
                             describe_bytes(size - audit.whole_until), path_));
       PENSTOCK_TRY(file_.truncate(audit.whole_until));
     }
-    for (const Mark& mark : audit.marks) save_mark(unsynced_, context_.state_owner, mark);
+    for (const Mark& mark : audit.marks) unsaved_marks_[mark.key()] = mark;
     content_ = PENSTOCK_TRY(Trail::of(file_, audit.whole_until));
     return true;
   }
@@ -114,46 +125,53 @@ class FileDestination final : public Destination {
 
   /// A file that was moved away, deleted or emptied is taken as rotated.
   Status follow_rotation() {
-    if (!rotating_) {
+    if (file_.is_open()) {
       const FileFacts ours = PENSTOCK_TRY(file_.inspect());
       const std::optional<FileFacts> named = PENSTOCK_TRY(inspect_path(path_));
       if (named && named->identity == ours.identity) {
         if (ours.size == content_.size()) return {};
         if (ours.size != 0) return changed_by_another(content_.size(), ours.size);
       }
-      PENSTOCK_TRY(sync());
+      PENSTOCK_TRY(file_.sync());
+      file_ = {};  // Before all else, since a deleted file keeps its space while it is open.
       log::info(fmt::format("{}: {} was rotated; going on in the file that now has that name", context_.id, path_));
-      rotating_ = true;
     }
+    PENSTOCK_TRY(save());
     PENSTOCK_TRY(open_and_lock());
-    PENSTOCK_TRY(adopt());
-    PENSTOCK_TRY(sync());
-    rotating_ = false;
-    return {};
+    intents_are_void_ = true;
+    return adopt();
   }
 
   Status announce(std::span<const Delivery> deliveries) {
-    const std::string key = fmt::format("{}{:020}", intent_prefix, intent_count_);
+    if (intents_are_void_) PENSTOCK_TRY(sync());
+    std::string key = fmt::format("{}{:020}", intent_prefix, intent_keys_.size());
     StateChanges changes;
     changes.put(context_.state_owner, key, describe_intent(content_.size(), deliveries));
     PENSTOCK_TRY(context_.state.commit(changes));
-    ++intent_count_;
-    unsynced_.erase(context_.state_owner, key);
+    intent_keys_.push_back(std::move(key));
+    announced_ = true;
     return {};
   }
 
   Status append(const Delivery& delivery) {
     std::string_view unwritten = delivery.bytes;
-    if (Status status = file_.write(unwritten); !status.ok()) {
+    Status status = file_.write(unwritten);
+    const std::uint64_t added = delivery.bytes.size() - unwritten.size();
+    const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
+    if (size != content_.size() + added) {
+      if (size != added && size != 0) return changed_by_another(content_.size() + added, size);
+      // Emptied just before this write, or just after it.
+      content_ = {};
+      announced_ = false;
+      intents_are_void_ = true;
+    }
+    if (!status.ok()) {
       // While a full disk is waited out, readers should not find half a record.
-      const std::uint64_t ours = content_.size() + delivery.bytes.size() - unwritten.size();
-      const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
-      if (size != ours) return changed_by_another(ours, size);
       if (const Status cut = file_.truncate(content_.size()); !cut.ok()) return fatal_error(cut.error().message);
       return status;
     }
-    content_.append(delivery.bytes);
-    save_mark(unsynced_, context_.state_owner, *delivery.mark);
+    if (size != 0) content_.append(delivery.bytes);
+    unsaved_marks_[delivery.mark->key()] = *delivery.mark;
     return {};
   }
 
@@ -168,11 +186,13 @@ class FileDestination final : public Destination {
   std::string path_;
   File file_;
   Trail content_;
-  StateChanges unsynced_;  // To be stored once the file is synced.
-  std::size_t intent_count_ = 0;
-  // Where a call that failed goes on when it is repeated.
-  std::optional<std::size_t> written_;
-  bool rotating_ = false;
+  // Since the last sync.
+  std::vector<std::string> intent_keys_;
+  Marks unsaved_marks_;
+  bool intents_are_void_ = false;  // They describe a file that was rotated.
+  // Where a write that failed goes on when it is repeated.
+  std::size_t written_ = 0;
+  bool announced_ = false;
 };
 
 }  // namespace

@@ -17,6 +17,8 @@ using namespace std::chrono_literals;
 using Clock = FollowedFile::Clock;
 
 constexpr auto search_interval = 1s;
+/// Among very many files, searches are spaced out to this many times what one takes.
+constexpr int search_spacing = 500;
 /// A file that was renamed or deleted is still followed until it has been quiet this long, as its writer may hold it.
 constexpr auto rotation_grace = 5min;
 
@@ -79,26 +81,45 @@ class FilesSource final : public Source {
     FollowedFile file;
     FileIdentity identity;
     std::optional<Clock::time_point> departed;  // When it ceased to match the path.
+    int watch = -1;
   };
 
   Result<std::vector<FoundFile>> search() {
-    next_search_ = Clock::now() + search_interval;
     if (watch_) watch_->watch_folder(folder_of(reading_.path));
-    return find_files(reading_.path);
+    const Clock::time_point started = Clock::now();
+    Result<std::vector<FoundFile>> found = find_files(reading_.path);
+    next_search_ = started + std::clamp<Duration>((Clock::now() - started) * search_spacing, search_interval, 1min);
+    look_at_all_ = true;
+    return found;
   }
 
   /// Gives null if the file went away since it was found; a later search finds what took its place.
-  Result<Entry*> add_file(const std::string& path, FileIdentity identity, const std::string& name) {
-    Result<File> file = File::open(path, O_RDONLY);
-    if (!file.ok() && !PENSTOCK_TRY(inspect_path(path))) return nullptr;
+  Result<Entry*> add_file(const FoundFile& found, const std::string& name, Entry* predecessor = nullptr) {
+    Result<File> file = File::open(found.name, O_RDONLY);
+    if (!file.ok() && !PENSTOCK_TRY(inspect_path(found.name))) return nullptr;
     if (!file.ok()) return file.error();
-    if (PENSTOCK_TRY(file->inspect()).identity != identity) return nullptr;
-    if (watch_) {
-      watch_->watch_file(path);
-      watch_->watch_folder(folder_of(path));
+    if (PENSTOCK_TRY(file->inspect()).identity != found.identity) return nullptr;
+    Entry* entry = predecessor;
+    if (entry != nullptr && PENSTOCK_TRY(entry->file.move_to(*file, found.identity))) {
+      by_identity_.erase(std::exchange(entry->identity, found.identity));
+    } else {
+      if (entry != nullptr) report_replaced(name);
+      entry =
+          &files_.emplace_back(Entry{FollowedFile(reading_, std::move(*file), found.identity, name), found.identity});
     }
-    files_.push_back({FollowedFile(reading_, std::move(*file), identity, name), identity});
-    return by_identity_[identity] = &files_.back();
+    if (watch_) {
+      entry->watch = watch_->watch_file(found.name);
+      watch_->watch_folder(folder_of(found.name));
+    }
+    return by_identity_[found.identity] = entry;
+  }
+
+  /// A single pass notes each file's size at the start, and opens one at a time.
+  Status set_aside(Entry& entry) {
+    if (watch_) return {};
+    PENSTOCK_TRY(entry.file.look());
+    entry.file.park();
+    return {};
   }
 
   /// Files that earlier runs began come first, oldest first, so that a rotated file precedes its successor.
@@ -123,7 +144,7 @@ class FilesSource final : public Source {
       } else if (const auto new_name = renamed.find(name, bookmark.identity)) {
         file = {*new_name, bookmark.identity};
       } else {
-        file = PENSTOCK_TRY(find_repaired(bookmark, claimed));
+        file = PENSTOCK_TRY(find_successor(bookmark, claimed));
       }
 
       if (!file || by_identity_.contains(file->identity)) {
@@ -131,39 +152,47 @@ class FilesSource final : public Source {
         retired_.push_back(partitions[index].furthest.partition);
         continue;
       }
-      Entry* const entry = PENSTOCK_TRY(add_file(file->name, file->identity, name));
+      Entry* const entry = PENSTOCK_TRY(add_file(*file, name));
       if (entry == nullptr) return Error{Error::Kind::transient, file->name + " is being rotated"};
       PENSTOCK_TRY(entry->file.resume(partitions[index]));
+      PENSTOCK_TRY(set_aside(*entry));
     }
     return {};
   }
 
-  /// An editor saves a mended record as a new file. That is the old one still, if it starts with what was delivered.
-  static Result<std::optional<FoundFile>> find_repaired(const Bookmark& bookmark,
-                                                        const std::set<FileIdentity>& claimed) {
-    std::optional<FoundFile> repaired;
+  Result<std::optional<FoundFile>> find_successor(const Bookmark& bookmark,
+                                                  const std::set<FileIdentity>& claimed) const {
+    std::optional<FoundFile> successor;
     const std::optional<FileFacts> facts = PENSTOCK_TRY(inspect_path(bookmark.name));
-    if (bookmark.unfinished && facts && !claimed.contains(facts->identity) &&
-        PENSTOCK_TRY(bookmark.passed.matches(PENSTOCK_TRY(File::open(bookmark.name, O_RDONLY))))) {
-      repaired = {bookmark.name, facts->identity};
+    if (!facts || claimed.contains(facts->identity)) return successor;
+    if (PENSTOCK_TRY(bookmark.goes_on_in(PENSTOCK_TRY(File::open(bookmark.name, O_RDONLY))))) {
+      successor = {bookmark.name, facts->identity};
+    } else {
+      report_replaced(bookmark.name);
     }
-    return repaired;
+    return successor;
   }
 
   Status update_files(const std::vector<FoundFile>& found) {
     std::set<FileIdentity> present;
-    for (const FoundFile& file : found) {
-      if (!present.insert(file.identity).second) continue;  // A link to a file that is already there.
-      if (const auto known = by_identity_.find(file.identity); known != by_identity_.end()) {
-        known->second->file.rename(file.name);
-      } else {
-        PENSTOCK_TRY(add_file(file.name, file.identity, file.name));
-        has_new_files_ = true;
-      }
-    }
+    for (const FoundFile& file : found) present.insert(file.identity);
+    std::map<std::string, Entry*> departed;
     for (Entry& entry : files_) {
-      entry.departed =
-          present.contains(entry.identity) ? std::optional<Clock::time_point>() : entry.departed.value_or(Clock::now());
+      if (present.contains(entry.identity)) continue;
+      entry.departed = entry.departed.value_or(Clock::now());
+      if (watch_) departed[entry.file.name()] = &entry;
+    }
+    for (const FoundFile& file : found) {
+      if (present.erase(file.identity) == 0) continue;  // A link to a file that is already there.
+      const auto known = by_identity_.find(file.identity);
+      Entry* entry = known == by_identity_.end() ? nullptr : known->second;
+      if (entry == nullptr) {
+        entry = PENSTOCK_TRY(add_file(file, file.name, departed[file.name]));
+        if (entry == nullptr) continue;
+        PENSTOCK_TRY(set_aside(*entry));
+      }
+      entry->file.rename(file.name);
+      entry->departed.reset();
     }
     return {};
   }
@@ -172,19 +201,21 @@ class FilesSource final : public Source {
   Status start_round() {
     std::uint64_t unread = 0;
     for (Entry& entry : files_) {
-      PENSTOCK_TRY(entry.file.look());
+      if (watch_ && (look_at_all_ || changed_files_.contains(entry.watch))) PENSTOCK_TRY(entry.file.look());
       unread += entry.file.unread_bytes();
     }
     bytes_unread_ = unread;
     current_ = files_.begin();
-    has_new_files_ = false;
+    look_at_all_ = false;
+    changed_files_.clear();
     return {};
   }
 
   Result<bool> read_current(Batch& batch) {
     FollowedFile& file = current_->file;
     // A file found in mid-round waits for the next, in which the one that it replaced is read to its end first.
-    if (!file.was_looked_at()) {
+    // One that was moved during a single pass waits for the next run.
+    if (!file.was_looked_at() || !PENSTOCK_TRY(file.unpark())) {
       ++current_;
       return false;
     }
@@ -199,6 +230,10 @@ class FilesSource final : public Source {
 
     if (const auto due = file.last_line_due_in(); due && !watch_) {
       reading_.context.stop.sleep_for(*due);
+    } else if (!watch_) {
+      if (auto place = PENSTOCK_TRY(file.unfinished_record())) unfinished_.push_back(std::move(*place));
+      file.park();
+      ++current_;
     } else if (expired && file.unread_bytes() == 0 && is_acknowledged(file)) {
       retired_.push_back(file.partition());
       by_identity_.erase(current_->identity);
@@ -216,9 +251,16 @@ class FilesSource final : public Source {
   }
 
   void wait_for_change() {
-    Duration timeout = has_new_files_ ? Duration::zero() : next_search_ - Clock::now();
+    Duration timeout = look_at_all_ ? Duration::zero() : next_search_ - Clock::now();
     for (const Entry& entry : files_) timeout = std::min(timeout, entry.file.last_line_due_in().value_or(timeout));
-    if (reading_.context.stop.wait_readable(watch_->descriptor(), timeout) && watch_->take_events()) next_search_ = {};
+    if (!reading_.context.stop.wait_readable(watch_->descriptor(), timeout)) return;
+    ChangeWatch::Events events = watch_->take_events();
+    changed_files_ = std::move(events.changed_files);
+    if (events.names_changed) next_search_ = {};
+  }
+
+  void report_replaced(const std::string& name) const {
+    log::info(reading_.context.id + ": " + name + " is a new file; reading it from the start");
   }
 
   Status report_no_files() const {
@@ -233,12 +275,10 @@ class FilesSource final : public Source {
   }
 
   Status report_unfinished_records() const {
-    std::vector<std::string> places;
-    for (const Entry& entry : files_) {
-      if (auto place = PENSTOCK_TRY(entry.file.unfinished_record())) places.push_back(std::move(*place));
-    }
-    if (places.empty()) return {};
-    return fatal_error(join(places, ", ") + ": the file ends in the middle of a record or array",
+    if (unfinished_.empty()) return {};
+    const std::string others =
+        unfinished_.size() == 1 ? "" : " and " + describe_count(unfinished_.size() - 1, "other place");
+    return fatal_error(unfinished_.front() + others + ": the file ends in the middle of a record or array",
                        "all before it was delivered; complete or remove it, and the next run goes on from there");
   }
 
@@ -251,7 +291,9 @@ class FilesSource final : public Source {
   std::map<FileIdentity, Entry*> by_identity_;
   std::vector<std::string> retired_;
   Clock::time_point next_search_;
-  bool has_new_files_ = false;
+  bool look_at_all_ = false;
+  std::set<int> changed_files_;
+  std::vector<std::string> unfinished_;  // Where files of a single pass end too early.
 
   std::mutex acknowledged_mutex_;
   std::map<std::string, Mark> acknowledged_;

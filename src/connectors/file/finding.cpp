@@ -65,25 +65,26 @@ std::optional<std::string> RenamedFiles::find(const std::string& old_name, FileI
 
 ChangeWatch::ChangeWatch() : events_(inotify_init1(IN_NONBLOCK | IN_CLOEXEC)) {}
 
-void ChangeWatch::watch_file(const std::string& name) const {
-  inotify_add_watch(descriptor(), name.c_str(), IN_MODIFY);
+int ChangeWatch::watch_file(const std::string& name) const {
+  return inotify_add_watch(descriptor(), name.c_str(), IN_MODIFY);
 }
 
 void ChangeWatch::watch_folder(const std::string& name) const {
   inotify_add_watch(descriptor(), name.c_str(), IN_CREATE | IN_MOVE);
 }
 
-bool ChangeWatch::take_events() const {
-  bool names_changed = false;
+ChangeWatch::Events ChangeWatch::take_events() const {
+  Events taken;
   std::array<char, 4096> events{};
   for (ssize_t size = 0; (size = read(descriptor(), events.data(), events.size())) > 0;) {
     for (const char* at = events.data(); at < events.data() + size;) {
       const auto mask = bytes::load<std::uint32_t>(at + offsetof(inotify_event, mask));
-      names_changed = names_changed || mask != IN_MODIFY;
+      taken.names_changed = taken.names_changed || mask != IN_MODIFY;
+      taken.changed_files.insert(bytes::load<int>(at + offsetof(inotify_event, wd)));
       at += sizeof(inotify_event) + bytes::load<std::uint32_t>(at + offsetof(inotify_event, len));
     }
   }
-  return names_changed;
+  return taken;
 }
 
 }  // namespace penstock::file

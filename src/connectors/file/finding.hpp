@@ -2,6 +2,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -35,11 +36,16 @@ class ChangeWatch {
  public:
   ChangeWatch();
 
-  void watch_file(const std::string& name) const;
+  struct Events {
+    bool names_changed = false;
+    std::set<int> changed_files;
+  };
+
+  /// Gives the number by which events name the file.
+  [[nodiscard]] int watch_file(const std::string& name) const;
   void watch_folder(const std::string& name) const;
   [[nodiscard]] int descriptor() const { return events_.get(); }
-  /// Clears the events, and says whether files came or went.
-  [[nodiscard]] bool take_events() const;
+  [[nodiscard]] Events take_events() const;
 
  private:
   Descriptor events_;

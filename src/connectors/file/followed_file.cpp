@@ -1,16 +1,30 @@
 #include "connectors/file/followed_file.hpp"
 
+#include <fcntl.h>
+
 #include <algorithm>
 
 #include "core/log.hpp"
 
 namespace penstock::file {
 
+namespace {
+std::uint64_t modified_nanos(const FileFacts& facts) {
+  return static_cast<std::uint64_t>(Duration(facts.modified.time_since_epoch()).count());
+}
+}  // namespace
+
+Result<bool> Bookmark::goes_on_in(const File& file) const {
+  const FileFacts facts = PENSTOCK_TRY(file.inspect());
+  const bool has_grown = facts.size > passed.size && (newlines > 1);
+  return (unfinished || has_grown || modified_nanos(facts) == modified) && PENSTOCK_TRY(passed.matches(file));
+}
+
 std::string Bookmark::pack() const {
   Packer packer;
   packer.text(name).number(identity.inode).number(identity.birth);
   passed.pack(packer);
-  return packer.number(newlines).text(context).number(unfinished ? 1 : 0).take();
+  return packer.number(newlines).text(context).number(unfinished ? 1 : 0).number(modified).take();
 }
 
 Result<Bookmark> Bookmark::unpack(std::string_view note) {
@@ -20,7 +34,8 @@ Result<Bookmark> Bookmark::unpack(std::string_view note) {
                     .passed = Fingerprint::unpack(from),
                     .newlines = from.number(),
                     .context = from.text(),
-                    .unfinished = from.number() != 0};
+                    .unfinished = from.number() != 0,
+                    .modified = from.number()};
   PENSTOCK_TRY(from.finish());
   return bookmark;
 }
@@ -42,6 +57,36 @@ Status FollowedFile::resume(const Resume& resume) {
     place_ = {place_.name, place_.identity, saved.passed, saved.newlines, saved.context};
   }
   return {};
+}
+
+Result<bool> FollowedFile::move_to(File& successor, FileIdentity identity) {
+  if (!PENSTOCK_TRY(file_.inspect()).is_deleted) return false;
+  Bookmark here = place_;
+  if (progress_) {
+    here.passed = progress_->used.fingerprint();
+    here.newlines = progress_->reader.place().newlines;
+  }
+  if (!PENSTOCK_TRY(here.goes_on_in(successor))) return false;
+  if (progress_) rest();
+  file_ = std::move(successor);
+  place_.identity = identity;
+  seen_.reset();
+  return true;
+}
+
+void FollowedFile::park() {
+  if (progress_) rest();
+  if (file_.is_open()) parked_path_ = std::exchange(file_, {}).name();
+}
+
+Result<bool> FollowedFile::unpark() {
+  if (file_.is_open()) return true;
+  const std::optional<FileFacts> facts = PENSTOCK_TRY(inspect_path(parked_path_));
+  if (!facts) return false;
+  File file = PENSTOCK_TRY(File::open(parked_path_, O_RDONLY));
+  if (PENSTOCK_TRY(file.inspect()).identity != place_.identity) return false;
+  file_ = std::move(file);
+  return true;
 }
 
 Status FollowedFile::look() {
@@ -69,9 +114,10 @@ Result<bool> FollowedFile::read(Batch& batch, bool is_final) {
       }
     } else if (progress.reader.needs_bytes()) {
       if (!progress.reader.is_mid_record()) {
-        if (!progress.reader.expects_more()) rest();
+        progress.reader.expects_more() ? progress.reader.shrink() : rest();
         break;
       }
+      progress.reader.shrink();
       if (!is_final && last_line_due_in() != Duration::zero()) break;
       progress.offered_last_line = true;
       if (!is_final && PENSTOCK_TRY(has_changed_since_look())) break;
@@ -117,7 +163,8 @@ void FollowedFile::start_again() {
 
 Result<bool> FollowedFile::read_more() {
   Progress& progress = *progress_;
-  const std::size_t wanted = std::min<std::uint64_t>(read_bytes, seen_->size - std::min(seen_->size, progress.read_to));
+  const std::size_t wanted =
+      std::min<std::uint64_t>(reading_.read_bytes(), seen_->size - std::min(seen_->size, progress.read_to));
   char* const to = progress.reader.pending().room(wanted);
   const std::size_t got = PENSTOCK_TRY(file_.read_at(progress.read_to, to, wanted));
   // Checked after the read: a file that was truncated and refilled at once may be longer than before.
@@ -143,13 +190,13 @@ void FollowedFile::take(Batch& batch, Framer::More more) {
     batch.epoch = sent_.epoch;
     const bool more_follows = progress.reader.is_mid_record() || progress.read_to < seen_->size;
     if (taken.places.front().byte < taken.first_byte) batch.start.reset();  // Those bytes were dropped.
-    batch.note_after = [taken, more_follows, before = progress.used, name = place_.name,
-                        identity = place_.identity](std::size_t count) {
+    batch.note_after = [taken, more_follows, before = progress.used, name = place_.name, identity = place_.identity,
+                        modified = modified_nanos(*seen_)](std::size_t count) {
       const StreamPlace place = taken.places[count];
       Trail passed = before;
       passed.append(taken.bytes.substr(0, place.byte - taken.first_byte));
       const bool unfinished = more_follows || count + 1 < taken.places.size();
-      return Bookmark{name, identity, passed.fingerprint(), place.newlines, taken.context, unfinished}.pack();
+      return Bookmark{name, identity, passed.fingerprint(), place.newlines, taken.context, unfinished, modified}.pack();
     };
     sent_.offset = batch.offsets.back();
     has_sent_ = true;

@@ -18,8 +18,14 @@ struct Bookmark {
   FileIdentity identity;
   Fingerprint passed;  ///< Of all the bytes before this place.
   std::uint64_t newlines = 0;
-  std::string context;      ///< The framer's.
-  bool unfinished = false;  ///< More records were known to follow.
+  std::string context;         ///< The framer's.
+  bool unfinished = false;     ///< More records were known to follow.
+  std::uint64_t modified = 0;  ///< The file's time of change, in nanoseconds.
+
+  /// Whether `file`, which has taken the place of this one, is the same data going on: a copy, or the file as an
+  /// editor or rsync saves it. It must start with all that was passed. A twin, or a file that shares only a header
+  /// line, is new data.
+  [[nodiscard]] Result<bool> goes_on_in(const File& file) const;
 
   [[nodiscard]] std::string pack() const;
   static Result<Bookmark> unpack(std::string_view note);
@@ -35,6 +41,12 @@ class FollowedFile {
 
   /// Goes on from an earlier run, or starts again if the file no longer holds what was delivered.
   Status resume(const Resume& resume);
+
+  /// Goes on in `successor`, and says so, if this file was deleted and that is the same data going on.
+  Result<bool> move_to(File& successor, FileIdentity identity);
+  /// Closes the file, so that any number can wait for their turn. `unpark` says whether it is still there.
+  void park();
+  Result<bool> unpark();
 
   /// Takes note of the file's size, and reads no further until the next call.
   Status look();
@@ -74,6 +86,7 @@ class FollowedFile {
 
   const Reading& reading_;
   File file_;
+  std::string parked_path_;
   Bookmark place_;  // Up to date while there is no `progress_`.
   std::unique_ptr<Progress> progress_;
   Mark sent_;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <string>
@@ -9,9 +10,6 @@
 
 namespace penstock::file {
 
-/// The bytes asked for at a time, and so about the size of a batch: small enough to stay in a core's cache.
-inline constexpr std::size_t read_bytes = std::size_t{256} << 10;
-
 /// What all of a file source's parts go by.
 struct Reading {
   Context context;
@@ -19,6 +17,11 @@ struct Reading {
   InputFormat format;
   /// How long a file must be quiet before its last line is delivered without a newline.
   Duration last_line_delay{};
+
+  /// The bytes to ask for at a time, and so about the size of a batch: few enough to stay in a core's cache.
+  [[nodiscard]] std::size_t read_bytes() const {
+    return std::clamp<std::size_t>(context.batch_records * 512, std::size_t{4} << 10, std::size_t{256} << 10);
+  }
 
   /// What the records of one batch share. `name` is the file that they came from.
   [[nodiscard]] Value metadata(const std::string& name, ValuePool& values) const {

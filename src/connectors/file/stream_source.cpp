@@ -49,7 +49,7 @@ class StreamSource final : public Source {
 
   /// A pipe gives little at a time, so several reads may make up one batch.
   Status read_what_is_ready() {
-    std::size_t wanted = read_bytes;
+    std::size_t wanted = reading_.read_bytes();
     do {
       char* const to = reader_.pending().room(wanted);
       const std::size_t got = PENSTOCK_TRY(input_.read_some(to, wanted));

@@ -11,6 +11,14 @@ namespace {
 constexpr std::string_view array_context = "array";
 constexpr std::string_view lines_context = "lines";
 
+constexpr std::size_t max_indent = 256;
+
+/// Tells an array from a line of a log, such as `[WARN] ...` or `[2026-01-31] ...`, by what follows the bracket.
+bool starts_an_item(std::string_view text) {
+  return std::string_view("{[]\"").find(text.front()) != std::string_view::npos || text.starts_with("nu") ||
+         (is_digit(text.front()) && (text.size() == 1 || !is_digit(text[1])));
+}
+
 bool ends_with_brace(std::string_view line) { return trim_end(line).ends_with('}'); }
 
 /// Follows strings and brackets to the end of one value, and can go on where the bytes ran out. It checks
@@ -18,7 +26,9 @@ bool ends_with_brace(std::string_view line) { return trim_end(line).ends_with('}
 class ValueScanner {
  public:
   /// In `line_per_record` files a line that starts with a brace always starts a record.
-  ValueScanner(bool in_array, bool line_per_record) : in_array_(in_array), line_per_record_(line_per_record) {}
+  /// `indent` is the number of blanks before the value on its line.
+  ValueScanner(bool in_array, bool line_per_record, std::size_t indent = 0)
+      : in_array_(in_array), line_per_record_(line_per_record), indent_(indent) {}
 
   /// Whether the value ends within `bytes`.
   bool scan(std::string_view bytes) {
@@ -64,18 +74,24 @@ class ValueScanner {
     if (at_ == bytes.size()) return false;
     switch (bytes[at_]) {
       case '"': in_string_ = true; break;
-      case '[': ++arrays_; [[fallthrough]];
-      case '{': ++depth_; break;
+      case '[':
+      case '{':
+        open_arrays_ = open_arrays_ << 1 | (bytes[at_] == '[' ? 1 : 0);
+        ++depth_;
+        break;
       case ',': return end();
-      case '\n':
+      case '\n': {
         if (depth_ == 0 || (is_one_line() && ends_with_brace(bytes.substr(0, at_)))) return end();
-        if (at_ + 1 == bytes.size()) return false;
-        if (bytes[at_ + 1] == '{' && next_line_starts_a_record(bytes.substr(0, at_))) return end();
+        const std::string_view margin = bytes.substr(at_ + 1, indent_ + 1);
+        const std::size_t column = margin.find_first_not_of(" \t");
+        if (column == std::string_view::npos && margin.size() <= indent_) return false;
+        if (column != std::string_view::npos && is_past_the_value(margin[column], bytes.substr(0, at_))) return end();
         ++newlines_;
         break;
+      }
       default:
         if (depth_ == 0 && in_array_ && bytes[at_] == ']') return end();
-        if (bytes[at_] == ']' && arrays_ > 0) --arrays_;
+        open_arrays_ >>= 1;
         closed_ = depth_ == 1 && !is_one_line();
         if (depth_ > 0) --depth_;
     }
@@ -83,22 +99,26 @@ class ValueScanner {
     return true;
   }
 
-  /// The value is still open after `so_far`, and the next line has a brace in its first column.
-  [[nodiscard]] bool next_line_starts_a_record(std::string_view so_far) const {
+  /// The value is still open after `so_far`, and the next line starts with `first`, no further right than the value
+  /// did. That line is the next record, or the array's end, if it cannot go on the value.
+  [[nodiscard]] bool is_past_the_value(char first, std::string_view so_far) const {
+    const bool within_array = (open_arrays_ & 1) != 0;
+    if (first != '{') return first == ']' && in_array_ && !within_array;
     if (line_per_record_) return true;
     so_far = trim_end(so_far);
-    const bool item_may_follow = arrays_ > 0 && (so_far.ends_with('[') || so_far.ends_with(','));
-    return !item_may_follow && !(newlines_ > 0 && so_far.ends_with(':'));
+    if (within_array) return !so_far.ends_with('[') && !so_far.ends_with(',');
+    return !((newlines_ > 0 || in_array_) && so_far.ends_with(':'));
   }
 
   bool in_array_;
   bool line_per_record_;
+  std::size_t indent_;
   bool in_string_ = false;
   bool closed_ = false;
   bool ended_ = false;
   std::size_t at_ = 0;
   std::size_t depth_ = 0;
-  std::size_t arrays_ = 0;
+  std::uint64_t open_arrays_ = 0;  // A bit for each open bracket, the innermost lowest.
   std::size_t newlines_ = 0;
 };
 
@@ -113,7 +133,7 @@ class JsonFramer final : public Framer {
         if (const auto line = whole_line_object(bytes)) return *line;
       }
       if (const auto filler = take_filler(bytes, more)) return *filler;
-      scanner_.emplace(in_array_, line_per_record_);
+      scanner_.emplace(in_array_, line_per_record_, std::min(std::exchange(indent_, 0), max_indent));
     }
     const bool ended = scanner_->scan(bytes);
     if (!ended && more != More::none && (more == More::coming || !scanner_->looks_whole())) return {};
@@ -146,19 +166,27 @@ class JsonFramer final : public Framer {
   std::optional<Frame> take_filler(std::string_view bytes, More more) {
     if (bytes.starts_with(byte_order_mark)) return Frame{Frame::Kind::filler, 0, byte_order_mark.size()};
     if (byte_order_mark.starts_with(bytes) && more != More::none) return Frame{};
-    // In a file of lines, a bracket starts a bad record, such as a line of a log, and not an array of records.
-    if (in_array_ ? bytes.front() == ']' : bytes.front() == '[' && !line_per_record_) {
+    bool is_bracket = in_array_ && bytes.front() == ']';
+    if (!in_array_ && !line_per_record_ && bytes.front() == '[') {
+      const std::size_t item = bytes.substr(0, max_indent).find_first_not_of(" \t\r\n", 1);
+      if (std::min(item, bytes.size()) + 1 >= bytes.size() && more == More::coming) return Frame{};
+      is_bracket = item == std::string_view::npos || starts_an_item(bytes.substr(item));
+    }
+    if (is_bracket) {
       in_array_ = !in_array_;
       return Frame{Frame::Kind::new_context, 0, 1};
     }
     const auto is_filler = [](char byte) { return is_space(byte) || byte == ','; };
     const std::string_view filler(bytes.begin(), std::ranges::find_if_not(bytes, is_filler));
     if (filler.empty()) return std::nullopt;
+    const std::size_t last_newline = filler.rfind('\n');
+    indent_ = last_newline == std::string_view::npos ? indent_ + filler.size() : filler.size() - last_newline - 1;
     return Frame{Frame::Kind::filler, 0, filler.size(), static_cast<std::size_t>(std::ranges::count(filler, '\n'))};
   }
 
   bool in_array_;
   bool line_per_record_;
+  std::size_t indent_ = 0;
   std::optional<ValueScanner> scanner_;  // Of a value that has not ended yet.
 };
 
