@@ -34,7 +34,8 @@ find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET libcrypto libxxhash sqlite3 yaml-0.1)
+pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET 
+                  gmpxx libcrypto libxxhash sqlite3 yaml-0.1)
 
 # An object library, since a linker would drop plugins that nothing but their own registration refers to.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)

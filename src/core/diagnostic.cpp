@@ -14,10 +14,6 @@ namespace {
 
 constexpr std::size_t max_excerpt_bytes = 240;
 
-std::size_t count_characters(std::string_view text) {
-  return static_cast<std::size_t>(std::ranges::count_if(text, [](char byte) { return (byte & 0xC0) != 0x80; }));
-}
-
 std::string render_excerpt(const Span& span, std::string_view on, std::string_view off) {
   const std::string_view whole = span.file->line(span.line);
   if (whole.empty() || whole.size() > max_excerpt_bytes) return {};

@@ -21,12 +21,9 @@ const Shape& Field::toggled(const Shape& shape, ValuePool& values) const {
 }
 
 Value Field::set(Value map, Value value, ValuePool& values) const {
-  const std::size_t index = index_in(map.shape());
-  const bool adds = index == Shape::absent;
-  const auto [edited, slots] = values.new_map(adds ? toggled(map.shape(), values) : map.shape());
-  std::ranges::copy(map.items(), slots.begin());
-  (adds ? slots.back() : slots[index]) = value;
-  return edited.annotated(map.annotation());
+  ValuePool::NewMap draft = values.copy_map(map, 1);
+  set_in(draft, value, values);
+  return draft.map;
 }
 
 Value Field::erase(Value map, ValuePool& values) const {

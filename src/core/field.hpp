@@ -30,6 +30,12 @@ class Field {
 
   /// A new field goes last.
   [[nodiscard]] Value set(Value map, Value value, ValuePool& values) const;
+  /// Edits a map from `ValuePool::copy_map` in place. It must have room if the field is new.
+  void set_in(ValuePool::NewMap& draft, Value value, ValuePool& values) const {
+    const std::size_t index = index_in(draft.map.shape());
+    if (index == Shape::absent) ValuePool::reshape(draft, toggled(draft.map.shape(), values));
+    (index == Shape::absent ? draft.slots.back() : draft.slots[index]) = value;
+  }
   [[nodiscard]] Value erase(Value map, ValuePool& values) const;
   /// The field keeps its place. Fails if `new_name` is taken; does nothing if the field is absent.
   Result<Value> rename(Value map, std::string_view new_name, ValuePool& values) const;

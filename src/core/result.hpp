@@ -9,6 +9,12 @@
 
 namespace penstock {
 
+/// Bytes of a text that a user wrote.
+struct TextRange {
+  std::size_t start = 0;
+  std::size_t size = 0;
+};
+
 /// An expected failure. Its kind alone decides what the engine does next.
 struct Error {
   enum class Kind : std::uint8_t {
@@ -22,11 +28,13 @@ struct Error {
   Kind kind = Kind::fatal;
   std::string message;
   std::string remedy;
+  std::optional<TextRange> range;  ///< The part of a setting's text that is wrong.
 
   /// The same error, with `context: ` before its message.
   [[nodiscard]] Error within(std::string_view context) const {
-    return {kind, std::string(context) + ": " + message, remedy};
+    return {kind, std::string(context) + ": " + message, remedy, range};
   }
+  [[nodiscard]] Error at(TextRange place) const { return {kind, message, remedy, place}; }
   /// Message and remedy on one line.
   [[nodiscard]] std::string text() const { return remedy.empty() ? message : message + "; " + remedy; }
 };

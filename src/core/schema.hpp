@@ -5,7 +5,10 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
+
+#include "core/result.hpp"
 
 namespace penstock {
 
@@ -30,8 +33,10 @@ struct DeclaredType {
     zoned_timestamp,
     interval,
     list,
+    row,  ///< A map whose order counts, as it does where nothing is declared.
     map,
   };
+  static constexpr std::size_t kind_count = static_cast<std::size_t>(Kind::map) + 1;
 
   Kind kind = Kind::undeclared;
   std::optional<std::int32_t> precision;  ///< Digits of a decimal or of a time's fraction; length of text or bytes.
@@ -39,6 +44,11 @@ struct DeclaredType {
 
   bool operator==(const DeclaredType&) const = default;
 };
+
+/// As in `DECIMAL(12,2)`; empty if nothing is declared.
+std::string sql_name(const DeclaredType& type);
+/// Takes `sql_name`'s spellings and the common synonyms, in any letter case.
+Result<DeclaredType> parse_sql_type(std::string_view text);
 
 struct Column {
   std::string name;
@@ -55,6 +65,7 @@ struct TableSchema {
   std::vector<Column> columns;
   std::vector<std::size_t> key;  ///< Indexes into `columns`, in key order.
 
+  [[nodiscard]] const Column* find(std::string_view name) const;
   bool operator==(const TableSchema&) const = default;
 };
 

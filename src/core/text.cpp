@@ -57,6 +57,10 @@ std::string join(std::span<const std::string> pieces, std::string_view separator
   return fmt::format("{}", fmt::join(pieces, separator));
 }
 
+std::size_t count_characters(std::string_view text) {
+  return static_cast<std::size_t>(std::ranges::count_if(text, starts_character));
+}
+
 bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data(), bytes.size()); }
 
 std::string printable(std::string_view bytes) {

@@ -38,6 +38,9 @@ std::string to_lower(std::string_view text);
 std::vector<std::string> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> pieces, std::string_view separator);
 
+inline bool starts_character(char byte) { return (byte & 0xC0) != 0x80; }
+/// The code points in UTF-8.
+std::size_t count_characters(std::string_view text);
 bool is_utf8(std::string_view bytes);
 /// Valid UTF-8 that is safe on a terminal: control characters and stray bytes become `\xNN`.
 std::string printable(std::string_view bytes);

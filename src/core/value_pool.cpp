@@ -19,15 +19,6 @@ Value ValuePool::map(std::initializer_list<std::pair<std::string_view, Value>> f
   return made.map;
 }
 
-Result<AnnotationId> ValuePool::annotate(const Annotation& annotation) {
-  if (annotations_.size() > Value::max_annotations) {
-    return record_error("one batch holds over 16 million different sets of field attributes",
-                        "lower the source's sdk.batch.size");
-  }
-  annotations_.push_back({annotation.type, arena_.copy(annotation.attributes)});
-  return static_cast<AnnotationId>(annotations_.size() - 1);
-}
-
 const TableSchema* ValuePool::pin(SchemaPtr schema) {
   const TableSchema* address = schema.get();
   if (schema && std::ranges::find(schemas_, schema) == schemas_.end()) schemas_.push_back(std::move(schema));
@@ -45,7 +36,7 @@ void ValuePool::reset() {
   scratch_.clear_and_trim();
   arena_.reset();
   shapes_.clear();
-  annotations_.resize(1);
+  annotations_.clear();
   schemas_.clear();
 }
 

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/annotation.hpp"
 #include "core/arena.hpp"
 #include "core/buffer.hpp"
 #include "core/result.hpp"
@@ -15,17 +16,6 @@
 #include "core/value.hpp"
 
 namespace penstock {
-
-struct FieldAttribute {
-  std::string_view name;
-  std::string_view value;
-};
-
-/// What is known of a value beyond its content. One annotation serves any number of values.
-struct Annotation {
-  DeclaredType type;
-  std::span<const FieldAttribute> attributes;
-};
 
 /// Owns all that the values of one batch point to. Used by one thread at a time.
 class ValuePool {
@@ -54,12 +44,24 @@ class ValuePool {
   /// Fails if a name repeats. The text of the names is not copied.
   Result<const Shape*> shape(std::span<const std::string_view> names) { return shapes_.intern(names, arena_); }
 
-  NewMap new_map(const Shape& shape) {
+  NewMap new_map(const Shape& shape, std::size_t spare = 0) {
     const std::size_t size = shape.names.size();
-    const auto** header = arena_.allocate<const Shape*>(1 + size * (sizeof(Value) / sizeof(void*)));
+    const auto** header = arena_.allocate<const Shape*>(1 + (size + spare) * (sizeof(Value) / sizeof(void*)));
     *header = &shape;
     auto* slots = reinterpret_cast<Value*>(header + 1);
     return {Value(Type::map, size, slots), {slots, size}};
+  }
+  /// A copy of `map` that can take `spare` more fields in place, through `reshape`.
+  NewMap copy_map(Value map, std::size_t spare) {
+    const NewMap made = new_map(map.shape(), spare);
+    std::ranges::copy(map.items(), made.slots.begin());
+    return {made.map.annotated(map.annotation()), made.slots};
+  }
+  /// Gives a map from `copy_map`, which nothing else may refer to yet, a shape that fits its room.
+  static void reshape(NewMap& draft, const Shape& shape) {
+    reinterpret_cast<const Shape**>(draft.slots.data())[-1] = &shape;
+    draft.slots = {draft.slots.data(), shape.names.size()};
+    draft.map = Value(Type::map, draft.slots.size(), draft.slots.data()).annotated(draft.map.annotation());
   }
   /// Requires one value for each name of `shape`.
   Value map(const Shape& shape, std::span<const Value> values) {
@@ -70,11 +72,10 @@ class ValuePool {
   /// Requires distinct names. Looks the shape up on each call.
   Value map(std::initializer_list<std::pair<std::string_view, Value>> fields);
 
-  /// The attributes are copied, but not their text.
-  Result<AnnotationId> annotate(const Annotation& annotation);
-  [[nodiscard]] const Annotation& annotation_of(Value value) const {
-    return annotations_[static_cast<std::size_t>(value.annotation())];
-  }
+  /// Copies the attributes and their text, unless the pool has an equal annotation already.
+  Result<AnnotationId> annotate(const Annotation& annotation) { return annotations_.intern(annotation, arena_); }
+  /// The reference holds until the next `annotate`.
+  [[nodiscard]] const Annotation& annotation_of(Value value) const { return annotations_[value.annotation()]; }
 
   /// Keeps a schema alive for the records that point to it.
   const TableSchema* pin(SchemaPtr schema);
@@ -94,7 +95,7 @@ class ValuePool {
   Buffer scratch_;
   Arena arena_;
   ShapeTable shapes_;
-  std::vector<Annotation> annotations_{1};
+  AnnotationTable annotations_;
   std::vector<SchemaPtr> schemas_;
 };
 

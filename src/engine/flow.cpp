@@ -42,7 +42,10 @@ Flow::Flow(const PipelinePlan& plan) : plan_(plan), streams_(plan.stream_count),
     const std::optional<InputFormat>& format = source.factory.format;
     decoders_.push_back({format && format->decoder ? format->decoder->create() : nullptr});
   }
-  for (const StepPlan& step : plan.steps) steps_.push_back({step.factory.create()});
+  for (const StepPlan& step : plan.steps) {
+    StepState& state = steps_.emplace_back(StepState{step.factory.create()});
+    if (!step.tables.empty() || step.condition) state.guard.emplace(step);
+  }
   for (const DestinationPlan& destination : plan.destinations) encoders_.push_back(destination.factory.make_encoder());
 }
 
@@ -84,24 +87,33 @@ std::span<const Record> Flow::decode(std::size_t source, Batch& batch) {
 
 void Flow::run_step(std::string_view id, StepState& step, std::span<const Record> input,
                     std::span<std::vector<Record>> outputs) {
-  bypassing_.clear();
-  if (std::ranges::any_of(input, &Record::is_marker)) {
-    processed_.clear();
-    std::ranges::partition_copy(input, std::back_inserter(bypassing_), std::back_inserter(processed_),
-                                &Record::is_marker);
-    input = processed_;
-  }
   for (std::vector<Record>& output : outputs) output.clear();
   rejections_.clear();
-
-  Step verdicts(*values_, outputs, rejections_);
-  step.processor->process(input, verdicts);
+  Step verdicts(*values_, plan_.facts, outputs, rejections_);
+  step.processor->process(admit(step, input, verdicts), verdicts);
 
   for (std::vector<Record>& output : outputs) {
-    if (!bypassing_.empty()) merge_by_origin(output, bypassing_);
+    if (!markers_.empty()) merge_by_origin(output, markers_);
     if (!values_->pinned_schemas().empty()) restate_schemas(step, output);
   }
+  if (!bypassing_.empty()) merge_by_origin(outputs.back(), bypassing_);
   for (Rejection& rejection : rejections_) failures_.push_back({id, rejection.record, std::move(rejection.error)});
+}
+
+std::span<const Record> Flow::admit(StepState& step, std::span<const Record> input, Step& verdicts) {
+  markers_.clear();
+  bypassing_.clear();
+  if (!step.guard && std::ranges::none_of(input, &Record::is_marker)) return input;
+  processed_.clear();
+  for (const Record& record : input) {
+    const Result<bool> admitted = !step.guard || record.is_marker() ? true : step.guard->admits(verdicts.scope(record));
+    if (admitted.ok()) {
+      (record.is_marker() ? markers_ : *admitted ? processed_ : bypassing_).push_back(record);
+    } else {
+      verdicts.reject(record, admitted.error());
+    }
+  }
+  return processed_;
 }
 
 void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "core/batch.hpp"
+#include "engine/step_guard.hpp"
 #include "pipeline/plan.hpp"
 
 namespace penstock {
@@ -53,12 +54,15 @@ class Flow {
  private:
   struct StepState {
     std::unique_ptr<Processor> processor;
+    std::optional<StepGuard> guard;
     std::map<SchemaPtr, SchemaPtr> output_schemas;
   };
 
   std::span<const Record> decode(std::size_t source, Batch& batch);
   void run_step(std::string_view id, StepState& step, std::span<const Record> input,
                 std::span<std::vector<Record>> outputs);
+  /// Gives the records that the processor is to see, and sets the others aside.
+  std::span<const Record> admit(StepState& step, std::span<const Record> input, Step& verdicts);
   void restate_schemas(StepState& step, std::vector<Record>& records);
   std::span<const Record> gather(std::span<const StreamIndex> inputs);
 
@@ -73,6 +77,7 @@ class Flow {
   std::vector<Record> gathered_;
   std::vector<Record> readable_;
   std::vector<Record> processed_;
+  std::vector<Record> markers_;
   std::vector<Record> bypassing_;
   std::vector<Rejection> rejections_;
   std::vector<Failure> failures_;

@@ -42,7 +42,8 @@ void Transformer::transform(Parcel& parcel) {
   flow_.run(parcel.source, *parcel.batch);
   for (std::size_t lane = 0; lane < held_.size(); ++lane) parcel.outputs.push_back(buffers_.borrow());
   for (std::size_t lane = 0; lane < plan_.destinations.size(); ++lane) {
-    flow_.encode(lane, first_origin_lacking(lane, parcel), *parcel.outputs[lane]);
+    flow_.encode(lane, plan_.destinations[lane].skips_replayed ? first_origin_lacking(lane, parcel) : 0,
+                 *parcel.outputs[lane]);
   }
   describe_failures(parcel);
   if (parcel.failures.empty()) parcel.batch.reset();

@@ -42,7 +42,8 @@ void report_unknown_plugin(std::string_view role, std::string_view name, const S
 /// Reports a slip in the name of a required setting and corrects it, so that the setting is not also found missing.
 void correct_required_names(std::vector<Setting>& given, const PluginInfo& plugin, Diagnostics& diagnostics) {
   for (const SettingInfo& wanted : plugin.settings) {
-    if (!wanted.required || std::ranges::count(given, wanted.name, &Setting::name) > 0) continue;
+    if (!wanted.required || wanted.name.ends_with('*') || std::ranges::count(given, wanted.name, &Setting::name) > 0)
+      continue;
     const std::span only_name(&wanted.name, 1);
     const auto slip = std::ranges::find_if(given, [&](const Setting& setting) {
       return nearest(setting.name, only_name) &&

@@ -87,7 +87,8 @@ class PipelineReader {
     const Mention id = read_id(node, members, "", max_pipeline_name_bytes);
     plan.id = id.name;
     draft_.span = id.span;
-    plan.name = limited_text(members, "name", max_pipeline_name_bytes).value_or(plan.id);
+    plan.facts.id = plan.id;
+    plan.facts.name = limited_text(members, "name", max_pipeline_name_bytes).value_or(plan.id);
     plan.description = limited_text(members, "description", max_description_bytes).value_or("");
     plan.stopped = is_stopped(members);
 
@@ -188,6 +189,14 @@ class PipelineReader {
     return mentions;
   }
 
+  std::vector<std::string> read_tables(const Node& node) {
+    std::vector<std::string> names;
+    for (Mention& table : read_mentions(node)) names.push_back(std::move(table.name));
+    if (names.empty())
+      diagnostics_.error("invalid-value", node.key_span, "no tables are named", "name one, or remove the key");
+    return names;
+  }
+
   std::optional<std::vector<Mention>> read_inputs(const Members& members, bool allowed) {
     const Node* node = members.find("inputs");
     if (node == nullptr) return std::nullopt;
@@ -247,7 +256,8 @@ class PipelineReader {
       const Members members(*node, "processor", processor_keys, diagnostics_);
       StepDraft& step = steps.emplace_back();
       identify(step, read_id(*node, members, "", max_component_name_bytes), parent_id, taken);
-      for (const char* key : {"condition", "tables", "attributes"}) refuse_unsupported(members.find(key));
+      for (const char* key : {"condition", "attributes"}) refuse_unsupported(members.find(key));
+      if (const Node* tables = members.find("tables")) step.plan.tables = read_tables(*tables);
       std::ignore = members.count("workers", 1);  // Every step runs on all cores.
       step.inputs = read_inputs(members, take_inputs);
       if (const Node* discard = members.find("discard")) step.discard = read_mentions(*discard);

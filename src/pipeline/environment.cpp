@@ -6,6 +6,7 @@
 #include "core/limits.hpp"
 #include "core/secrets.hpp"
 #include "core/text.hpp"
+#include "pipeline/configure.hpp"
 #include "pipeline/yaml_secrets.hpp"
 
 namespace penstock {
@@ -37,11 +38,42 @@ class Expander {
   void expand(Node& node) {
     expand(node.key, node.key_span);
     expand(node.text, node.span);
-    for (Node& child : node.children) expand(child);
+    const Node* settings = node.find("settings");
+    for (Node& child : node.children) {
+      if (&child != settings) expand(child);
+    }
+    if (settings == nullptr) return;
+    const std::vector<SettingInfo> declared = declared_settings(node);
+    for (Node& child : node.children[static_cast<std::size_t>(settings - node.children.data())].children) {
+      expand_setting(child, "", declared);
+    }
   }
 
  private:
-  void expand(std::string& text, const Span& span) {
+  /// Those of the processor that `component` names, if it names one.
+  static std::vector<SettingInfo> declared_settings(const Node& component) {
+    const Node* name = component.find("plugin") != nullptr ? component.find("plugin") : component.find("type");
+    if (name == nullptr) return {};
+    const auto plugin = catalog<ProcessorFactory>().find(bare_plugin_name(name->text));
+    return plugin == catalog<ProcessorFactory>().end() ? std::vector<SettingInfo>()
+                                                       : plugin->second.describe().settings;
+  }
+
+  void expand_setting(Node& node, const std::string& prefix, const std::vector<SettingInfo>& declared) {
+    // A map stands for all the settings within it, whose keys may hold expressions too.
+    const std::string name = prefix + std::string(trim(node.key));
+    const auto setting = std::ranges::find_if(declared, [&](const SettingInfo& each) {
+      return fits_declared_name(each.name, name) ||
+             (node.kind == Node::Kind::map && fits_declared_name(each.name, name + ".*"));
+    });
+    const Variables which = setting == declared.end() ? Variables::all : setting->variables;
+    if (which == Variables::none) return;
+    expand(node.key, node.key_span);
+    expand(node.text, node.span, which);
+    for (Node& child : node.children) expand_setting(child, name + ".", declared);
+  }
+
+  void expand(std::string& text, const Span& span, Variables which = Variables::all) {
     if (text.find('$') == std::string::npos) return;
     // Braces are sought only up to the last one, so that many unclosed `${` cost no more than one.
     const std::size_t braces_end = text.rfind('}') + 1;
@@ -50,17 +82,17 @@ class Expander {
     for (std::size_t at = 0; (at = text.find('$', done)) != std::string::npos;) {
       const std::string_view rest = std::string_view(text).substr(at);
       const Variable variable = variable_at(at >= braces_end && rest.starts_with("${") ? "$" : rest);
-      expanded.append(text, done, at - done).append(replacement(variable, span));
+      expanded.append(text, done, at - done).append(replacement(variable, span, which));
       done = at + variable.written.size();
     }
     text = expanded.append(text, done);
   }
 
-  std::string_view replacement(const Variable& variable, const Span& span) {
+  std::string_view replacement(const Variable& variable, const Span& span, Variables which) {
     if (variable.name.empty() || added_bytes_ > limits().pipeline_file_bytes) return variable.written;
     const char* const found = std::getenv(variable.name.c_str());
     if (found == nullptr) {
-      if (!variable.braced) return variable.written;
+      if (!variable.braced || which == Variables::only_those_set) return variable.written;
       warn_unset(variable.name, span);
       return {};
     }

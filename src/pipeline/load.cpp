@@ -9,6 +9,7 @@
 #include "pipeline/environment.hpp"
 #include "pipeline/file_conflicts.hpp"
 #include "pipeline/graph.hpp"
+#include "pipeline/replay.hpp"
 #include "pipeline/yaml.hpp"
 
 namespace penstock {
@@ -46,6 +47,8 @@ class Loader {
     expand_environment(document, diagnostics_);
     for (PipelineDraft& draft : read_document(document, diagnostics_)) {
       connect_graph(draft, diagnostics_);
+      if (diagnostics_.error_count() == errors_before_)
+        allow_repeats_where_routes_vary(draft.plan, draft.span, diagnostics_);
       report_feedback(draft.files, diagnostics_);
       if (claim_id(draft) && !draft.plan.stopped) {
         for (const FileUse& use : draft.files) files_.claim(use, diagnostics_);

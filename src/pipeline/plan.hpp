@@ -30,6 +30,9 @@ struct SourcePlan : ComponentPlan {
 struct StepPlan : ComponentPlan {
   ProcessorFactory factory;
   std::vector<StreamIndex> inputs;
+  /// Records of other tables, and those for which the condition is false, pass unchanged to the last output.
+  std::vector<std::string> tables;
+  std::optional<expr::Compiled> condition;
   /// The factory's outputs are the streams from this one on.
   StreamIndex first_output = 0;
 };
@@ -37,6 +40,8 @@ struct StepPlan : ComponentPlan {
 struct DestinationPlan : ComponentPlan {
   DestinationFactory factory;
   CommonDestinationSettings common;
+  /// Whether what it already holds may be skipped after a restart.
+  bool skips_replayed = true;
   std::vector<StreamIndex> inputs;
 };
 
@@ -50,9 +55,9 @@ struct DeadLetterPlan {
 /// A valid pipeline with its plugins configured. Making one opens nothing.
 struct PipelinePlan {
   std::string id;
-  std::string name;
   std::string description;
   bool stopped = false;
+  expr::PipelineFacts facts;
 
   std::vector<SourcePlan> sources;
   std::vector<StepPlan> steps;  ///< Each comes after all that feed it. Connectors' own processors are here too.

@@ -29,23 +29,30 @@ bool is_empty(const Node& node) { return node.children.empty() && trim(node.text
 
 }  // namespace
 
+bool fits_declared_name(std::string_view declared, std::string_view name) {
+  std::vector<std::string> wildcards;
+  return matches(declared, name, wildcards);
+}
+
 GivenSettings::GivenSettings(std::vector<Setting> settings, Span place, Diagnostics& diagnostics)
     : settings_(std::move(settings)), taken_(settings_.size()), place_(std::move(place)), diagnostics_(diagnostics) {}
 
-std::vector<GivenSettings::Match> GivenSettings::take(std::string_view pattern) {
+std::vector<GivenSettings::Match> GivenSettings::take(std::string_view pattern, bool verbatim) {
   known_names_.emplace_back(pattern);
   std::vector<Match> found;
   for (std::size_t index = 0; index < settings_.size(); ++index) {
     Match match{&settings_[index], {}};
     if (taken_[index] || !matches(pattern, match.setting->name, match.wildcards)) continue;
     taken_[index] = true;
-    if (!is_empty(*match.setting->node)) found.push_back(std::move(match));
+    const Node& node = *match.setting->node;
+    if (verbatim ? node.kind != Node::Kind::null : !is_empty(node)) found.push_back(std::move(match));
   }
   return found;
 }
 
 void GivenSettings::refuse(const Setting& setting, const Error& error) {
-  diagnostics_.error("invalid-setting", setting.node->span, error.within("setting " + quoted(setting.name)));
+  diagnostics_.error("invalid-setting", span_within(*setting.node, error.range),
+                     error.within("setting " + quoted(setting.name)));
 }
 
 void GivenSettings::refuse(std::string_view name, const Error& error) {
@@ -88,7 +95,7 @@ bool SpecBase::bind(void* target, GivenSettings& given, std::string_view prefix)
   const auto all_good = [&] { return given.diagnostics().error_count() == errors_before; };
   for (const Declaration& declaration : declarations_) {
     const std::string name = std::string(prefix) + declaration.info.name;
-    std::vector<GivenSettings::Match> found = given.take(name);
+    std::vector<GivenSettings::Match> found = given.take(name, declaration.info.is_verbatim);
     if (found.empty() && !declaration.alias.empty()) found = given.take(declaration.alias);
     if (found.empty() && declaration.info.required) given.report_missing(declaration.info, name);
     for (const GivenSettings::Match& match : found) {

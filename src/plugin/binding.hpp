@@ -14,6 +14,9 @@
 
 namespace penstock {
 
+/// Whether a setting's name fits a declared one, which may hold `*`.
+bool fits_declared_name(std::string_view declared, std::string_view name);
+
 /// The settings that a user gave to one plugin, as its declarations take them one by one.
 class GivenSettings {
  public:
@@ -26,7 +29,8 @@ class GivenSettings {
   GivenSettings(std::vector<Setting> settings, Span place, Diagnostics& diagnostics);
 
   /// Those not yet taken whose names fit `pattern`. Empty ones are taken, but left out: they mean the default.
-  std::vector<Match> take(std::string_view pattern);
+  /// With `verbatim`, only a null counts as empty.
+  std::vector<Match> take(std::string_view pattern, bool verbatim = false);
   /// Reports a problem at the value of the setting, or at the plugin if the setting was not given.
   void refuse(std::string_view name, const Error& error);
   void refuse(const Setting& setting, const Error& error);

@@ -8,6 +8,13 @@
 
 namespace penstock {
 
+/// Which environment variables are replaced in a setting's value.
+enum class Variables : std::uint8_t {
+  all,
+  only_those_set,  ///< For code, in which `${name}` has a meaning of its own too.
+  none,            ///< For expressions.
+};
+
 /// A setting as the reference shows it.
 struct SettingInfo {
   std::string name;  ///< `*` stands for a name that the user chooses.
@@ -17,6 +24,9 @@ struct SettingInfo {
   bool required = false;
   std::vector<std::string> choices;
   std::string constraint;  ///< Such as `at least 1`.
+  Variables variables = Variables::all;
+  /// The value is not trimmed, and an empty one counts.
+  bool is_verbatim = false;
 };
 
 /// Shown in the reference and run as a test.

@@ -9,6 +9,7 @@
 
 #include "core/record.hpp"
 #include "core/value_pool.hpp"
+#include "expr/scope.hpp"
 #include "plugin/catalog.hpp"
 
 namespace penstock {
@@ -23,10 +24,13 @@ struct Rejection {
 /// filtered out. Records must be emitted in the order of those that they came from, with `origin` unchanged.
 class Step {
  public:
-  Step(ValuePool& values, std::span<std::vector<Record>> outputs, std::vector<Rejection>& rejections)
-      : values_(values), outputs_(outputs), rejections_(rejections) {}
+  Step(ValuePool& values, const expr::PipelineFacts& pipeline, std::span<std::vector<Record>> outputs,
+       std::vector<Rejection>& rejections)
+      : values_(values), pipeline_(pipeline), outputs_(outputs), rejections_(rejections) {}
 
   [[nodiscard]] ValuePool& values() const { return values_; }
+  /// For evaluating expressions on `record`, which must outlive it.
+  [[nodiscard]] expr::Scope scope(const Record& record) const { return {record, values_, pipeline_}; }
 
   /// Gives the emitted copy, which may be edited until the next call.
   Record& emit(const Record& record, std::size_t output = 0) { return outputs_[output].emplace_back(record); }
@@ -36,6 +40,7 @@ class Step {
 
  private:
   ValuePool& values_;
+  const expr::PipelineFacts& pipeline_;
   std::span<std::vector<Record>> outputs_;
   std::vector<Rejection>& rejections_;
 };
@@ -56,11 +61,13 @@ struct ProcessorFactory {
   std::function<std::unique_ptr<Processor>()> create;
   /// The names by which `inputs` picks an output. A processor with one output leaves it unnamed.
   std::vector<std::string> outputs{""};
+  /// It may answer differently when a record is replayed, as a script or a clock can.
+  bool varies = false;
 
   /// T is copied for each instance, and has one of
-  ///   `Status process(Record&, ValuePool&)`, which edits one record, or
+  ///   `Status process(Record&, ValuePool&)` or `Status process(Record&, Step&)`, which edit one record, or
   ///   `void process(std::span<const Record>, Step&)`, which may also filter, split and route.
-  /// It may have `output_schema` as in Processor (without it, no schema is stated) and `outputs()`.
+  /// It may have `output_schema` as in Processor (without it, no schema is stated) , `outputs()` and `varies()`.
   template <class T>
   static ProcessorFactory from(T configured);
 };
@@ -75,7 +82,7 @@ class ProcessorOf final : public Processor {
       inner_.process(records, step);
     } else {
       for (const Record& input : records) {
-        const Status status = inner_.process(step.emit(input), step.values());
+        const Status status = edit(step.emit(input), step);
         if (status.ok()) [[likely]] {
           continue;
         }
@@ -91,6 +98,14 @@ class ProcessorOf final : public Processor {
   }
 
  private:
+  Status edit(Record& record, Step& step) {
+    if constexpr (requires { inner_.process(record, step); }) {
+      return inner_.process(record, step);
+    } else {
+      return inner_.process(record, step.values());
+    }
+  }
+
   T inner_;
 };
 
@@ -98,6 +113,7 @@ template <class T>
 ProcessorFactory ProcessorFactory::from(T configured) {
   ProcessorFactory factory;
   if constexpr (requires { configured.outputs(); }) factory.outputs = configured.outputs();
+  if constexpr (requires { configured.varies(); }) factory.varies = configured.varies();
   factory.create = [configured = std::move(configured)] { return std::make_unique<ProcessorOf<T>>(configured); };
   return factory;
 }

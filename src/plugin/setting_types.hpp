@@ -13,6 +13,8 @@
 #include "core/reference.hpp"
 #include "core/result.hpp"
 #include "core/text.hpp"
+#include "expr/expression.hpp"
+#include "plugin/plugin_info.hpp"
 #include "plugin/settings.hpp"
 
 namespace penstock {
@@ -20,9 +22,13 @@ namespace penstock {
 using Duration = std::chrono::nanoseconds;
 
 /// How members of type T are read and shown. Specialise it to give plugins a new type of setting:
-/// `name()` for the reference, `parse(text)` and `print(value)`.
+/// `name()` for the reference, `parse(text)` and `print(value)`; and perhaps `variables` and `verbatim`, as in
+/// SettingInfo.
 template <class T>
 struct SettingType;
+
+template <class T>
+inline constexpr bool is_verbatim = requires { SettingType<T>::verbatim; };
 
 template <>
 struct SettingType<std::string> {
@@ -70,6 +76,15 @@ struct SettingType<Reference> {
   static std::string print(const Reference& value) { return value.text(); }
 };
 
+template <>
+struct SettingType<expr::Expression> {
+  static constexpr Variables variables = Variables::none;
+  static constexpr bool verbatim = true;
+  static std::string name() { return "expression"; }
+  static Result<expr::Expression> parse(std::string_view text) { return expr::Expression::parse(text); }
+  static std::string print(const expr::Expression& value) { return value.text(); }
+};
+
 /// For a setting whose absence means something of its own.
 template <class T>
 struct SettingType<std::optional<T>> {
@@ -105,12 +120,14 @@ struct Named {
   std::vector<std::string> names;  ///< What each `*` stood for.
   T value;
   Span span;
+  std::string last_key;  ///< The innermost YAML key, which may hold dots.
+  Span key_span;
 };
 
 /// Reads a scalar, trimmed, or a list of scalars.
 template <class T>
 Result<T> parse_setting(const Node& node) {
-  if (node.kind != Node::Kind::list) return SettingType<T>::parse(trim(node.text));
+  if (node.kind != Node::Kind::list) return SettingType<T>::parse(is_verbatim<T> ? node.text : trim(node.text));
   std::vector<std::string> items;
   for (const Node& item : node.children) {
     if (item.kind != Node::Kind::scalar) return config_error("each item of this list must be a single value");

@@ -30,6 +30,9 @@ struct Node {
   }
 };
 
+/// Where a part of a scalar's text stands in its file; the scalar's own place if that cannot be told.
+Span span_within(const Node& scalar, std::optional<TextRange> range);
+
 /// One leaf of a settings tree, so that `xml: {root: e}` and `xml.root: e` come out alike.
 struct Setting {
   std::string name;  ///< The keys down to the leaf, trimmed and joined by dots.

@@ -51,6 +51,10 @@ class Spec : public SpecBase {
         return Status();
       });
     }
+    Rules& variables(Variables which) {
+      declaration_.info.variables = which;
+      return *this;
+    }
     /// A second full name, to which no format's prefix is added.
     Rules& alias(std::string name) {
       declaration_.alias = std::move(name);
@@ -101,7 +105,9 @@ class Spec : public SpecBase {
   Rules<V> setting(std::string pattern, std::vector<Named<V>> T::* member, std::string description) {
     return declare<V>(std::move(pattern), std::move(description), "",
                       [member](T& target, V value, const GivenSettings::Match& match) {
-                        (target.*member).push_back({match.wildcards, std::move(value), match.setting->node->span});
+                        (target.*member)
+                            .push_back({match.wildcards, std::move(value), match.setting->node->span,
+                                        match.setting->node->key, match.setting->node->key_span});
                       });
   }
 
@@ -126,6 +132,8 @@ class Spec : public SpecBase {
   Rules<V> declare(std::string name, std::string description, std::string default_value, Store store) {
     Declaration& declaration = declarations_.emplace_back();
     declaration.info = {std::move(name), SettingType<V>::name(), std::move(description), std::move(default_value)};
+    if constexpr (requires { SettingType<V>::variables; }) declaration.info.variables = SettingType<V>::variables;
+    declaration.info.is_verbatim = is_verbatim<V>;
     Rules<V> builder(declaration);
     declaration.assign = [store, rules = builder.rules_](void* target, const GivenSettings::Match& match,
                                                          GivenSettings& given) -> Status {

@@ -101,7 +101,7 @@ pipelines:
         ({"processors": [{"id": "step"}]}, "missing-key"),
         ({"processors": [STEP | {"workers": -1}]}, "invalid-value"),
         ({"processors": [STEP | {"condition": "{{ true }}"}]}, "unsupported"),
-        ({"processors": [STEP | {"tables": ["a"]}]}, "unsupported"),
+        ({"processors": [STEP | {"tables": []}]}, "invalid-value"),
         ({"dead-letter-queue": {"window-size": 2, "window-nack-threshold": 2}}, "invalid-value"),
         ({"dead-letter-queue": {"plugin": "file"}}, "missing-setting"),
         (

@@ -24,13 +24,17 @@ class Cases : public testing::Test {
 
   /// Fills `emitted_` and `rejected_`.
   void process(const ProcessorFactory& factory, const Record& input) {
-    emitted_.clear();
     rejected_.clear();
-    Step step(values_, {&emitted_, 1}, rejected_);
-    factory.create()->process({&input, 1}, step);
+    std::vector<std::vector<Record>> outputs(factory.outputs.size());
+    const expr::PipelineFacts pipeline;
+    Step step(values_, pipeline, outputs, rejected_);
+    processor_ = factory.create();
+    processor_->process({&input, 1}, step);
+    emitted_ = outputs.front();
   }
 
   ValuePool values_;
+  std::unique_ptr<Processor> processor_;  // What it emitted may point into it.
   std::vector<Record> emitted_;
   std::vector<Rejection> rejected_;
 };

@@ -1,0 +1,119 @@
+#include "core/field_path.hpp"
+
+#include <algorithm>
+
+#include "core/limits.hpp"
+#include "core/number.hpp"
+#include "core/text.hpp"
+
+namespace penstock {
+namespace {
+
+bool is_quote(char byte) { return byte == '\'' || byte == '"'; }
+
+Result<std::string> take_name(std::string_view& rest) {
+  const char quote = !rest.empty() && is_quote(rest.front()) ? rest.front() : '\0';
+  std::string name;
+  std::size_t at = quote == '\0' ? 0 : 1;
+  for (; at < rest.size(); ++at) {
+    const std::string_view next = rest.substr(at);
+    if (quote == '\0' ? next.front() == '/' || next.front() == '[' || next.front() == ']' : next.front() == quote)
+      break;
+    // The printed form doubles the backslash before its own kind of quote, unless that quote ends the name.
+    const bool doubled = quote != '\0' && next.starts_with(std::string{'\\', '\\', quote}) && next.size() > 3 &&
+                         ((next[3] != '/' && next[3] != '[') || std::ranges::count(next.substr(3), quote) % 2 == 1);
+    if (doubled) {
+      at += 2;
+    } else if (next.size() > 1 && next[0] == '\\' && (next[1] == '\\' || is_quote(next[1]))) {
+      ++at;
+    }
+    name += rest[at];
+  }
+  if (quote != '\0' && at++ == rest.size()) return config_error("a quote is not closed");
+  if (at == 0) return config_error("a name must follow each /");
+  rest.remove_prefix(at);
+  return name;
+}
+
+}  // namespace
+
+Result<FieldPath::Step> FieldPath::take_step(std::string_view& rest) {
+  if (consume_prefix(rest, "/")) return Step{Field(PENSTOCK_TRY(take_name(rest)))};
+  if (!consume_prefix(rest, "[")) return config_error("each step must start with / or [", "write it like /name[0]");
+  const std::size_t close = rest.find(']');
+  const std::optional<std::size_t> index = parse_number<std::size_t>(rest.substr(0, close));
+  if (close == std::string_view::npos || !index) return config_error("an index is a number from 0, as in [2]");
+  rest.remove_prefix(close + 1);
+  return Step{.index = index};
+}
+
+Result<FieldPath> FieldPath::parse(std::string_view text) {
+  std::vector<Step> steps;
+  for (std::string_view rest = text == "/" ? "" : text; !rest.empty();) {
+    Result<Step> step = steps.size() < limits().nesting ? take_step(rest) : config_error("it is over limits.nesting");
+    if (!step.ok()) return step.error().within("invalid field path " + quoted(text));
+    steps.push_back(std::move(*step));
+  }
+  return FieldPath(std::move(steps));
+}
+
+std::string FieldPath::text() const {
+  std::string path;
+  for (const Step& step : steps_) {
+    if (step.index && step.field.name().empty()) {
+      path += "[" + std::to_string(*step.index) + "]";
+    } else {
+      append_path_step(path, step.field.name());
+    }
+  }
+  return path;
+}
+
+Result<Value> FieldPath::set(Value root, Value value, ValuePool& values) const {
+  return set_below(root, 0, value, values);
+}
+
+Result<Value> FieldPath::set_below(Value container, std::size_t depth, Value value, ValuePool& values) const {
+  if (depth == steps_.size()) return value;
+  const Step& step = steps_[depth];
+  if (!container.is(Type::map) && !(step.index && container.is(Type::list))) {
+    const std::string parent = FieldPath({steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(depth)}).text();
+    return record_error((parent.empty() ? "the image" : printable(parent)) + " is " +
+                            std::string(name_of(container.type())) + ", not a " + (step.index ? "list" : "map"),
+                        container.is_null_or_missing() ? "set it to emptyMap() or emptyList() first" : "");
+  }
+  const std::span<const Value> items = container.items();
+  const bool appends = step.index == items.size() && container.is(Type::list);
+  if (step.index >= items.size() && !appends) {
+    return record_error("index " + std::to_string(*step.index) + " is past the end of " +
+                        describe_count(items.size(), "item"));
+  }
+  const Value child = PENSTOCK_TRY(set_below(step.get(container), depth + 1, value, values));
+  if (!step.index) return step.field.set(container, child, values);
+  if (container.is(Type::map)) {
+    const auto [map, slots] = values.copy_map(container, 0);
+    slots[*step.index] = child;
+    return map;
+  }
+  const std::size_t size = items.size() + (appends ? 1 : 0);
+  const std::span slots(values.arena().allocate<Value>(size), size);
+  std::ranges::copy(items, slots.begin());
+  slots[*step.index] = child;
+  return Value::of_list(slots).annotated(container.annotation());
+}
+
+void append_path_step(std::string& path, std::string_view name, char quote) {
+  path += '/';
+  if (!name.empty() && std::ranges::all_of(name, is_ascii_word)) {
+    path += name;
+    return;
+  }
+  path += quote;
+  for (const char byte : name) {
+    path += byte == quote ? "\\\\" : byte == '\\' || is_quote(byte) ? "\\" : "";
+    path += byte;
+  }
+  path += quote;
+}
+
+}  // namespace penstock

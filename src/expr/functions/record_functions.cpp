@@ -1,0 +1,80 @@
+#include "core/field_attributes.hpp"
+#include "expr/function_binding.hpp"
+#include "expr/nodes.hpp"
+
+namespace penstock::expr {
+namespace {
+
+using OptionalText = std::optional<std::string_view>;
+
+Result<OptionalText> attribute_of(Scope& scope, const FieldPath& path, std::string_view name) {
+  return field_attribute(PENSTOCK_TRY(scope.peek(path)), name, scope.values);
+}
+
+OptionalText header_of(const Scope& scope, std::string_view name) {
+  const Value header = scope.record.metadata.is(Type::map) ? scope.record.metadata.find(name) : Value();
+  return header.is(Type::text) ? OptionalText(header.chars()) : std::nullopt;
+}
+
+void declare_field_functions(Library& library) {
+  library
+      .add("record:value", "path", "The field's value, with its type and field attributes; null if it is absent.",
+           [](Scope& scope, const FieldPath& path) { return scope.read(path); })
+      .reads_field()
+      .example("${record:value('/items[1]/id')}", "8", R"({"items":[{"id":7},{"id":8}]})");
+  library
+      .add("record:valueOrDefault", "path, default", "The field's value, or `default` if it is absent or null.",
+           [](Scope& scope, const FieldPath& path, Value fallback) -> Result<Value> {
+             const Value value = PENSTOCK_TRY(scope.read(path));
+             return value.is(Type::null) ? fallback : value;
+           })
+      .reads_field()
+      .returns(
+          [](std::span<const ArgumentType> arguments) { return common_type(arguments[0].type, arguments[1].type); })
+      .example("${record:valueOrDefault('/count', 1)}", "1", R"({"count":null})");
+  library
+      .add("record:exists", "path", "Whether the field is there, even as null.",
+           [](Scope& scope, const FieldPath& path) -> Result<bool> {
+             return !PENSTOCK_TRY(scope.peek(path)).is(Type::missing);
+           })
+      .example("${record:exists('/note')}", "true", R"({"note":null})");
+  library
+      .add("record:type", "path", "The field's type, such as `DECIMAL`; null if it is absent.",
+           [](Scope& scope, const FieldPath& path) -> Result<OptionalText> {
+             const Value field = PENSTOCK_TRY(scope.peek(path));
+             return field.is(Type::missing) ? std::nullopt : OptionalText(field_type_name(field, scope.values));
+           })
+      .example("${record:type('/price') == DECIMAL}", "true", R"({"price":1.10})");
+  library
+      .add("record:fieldAttribute", "path, name", "A field attribute, or null if it or its field is absent.",
+           [](Scope& scope, const FieldPath& path, std::string_view name) { return attribute_of(scope, path, name); })
+      .example("${record:fieldAttribute('/price', 'scale')}", "null", R"({"price":1.10})");
+  library
+      .add("record:fieldAttributeOrDefault", "path, name, default",
+           "A field attribute, or `default` as text if it or its field is absent.",
+           [](Scope& scope, const FieldPath& path, std::string_view name, std::string_view fallback)
+               -> Result<std::string_view> { return PENSTOCK_TRY(attribute_of(scope, path, name)).value_or(fallback); })
+      .example("${record:fieldAttributeOrDefault('/price', 'scale', 2) + 1}", "3", R"({"price":1.10})");
+}
+PENSTOCK_FUNCTIONS(expression, declare_field_functions);
+
+void declare_header_functions(Library& library) {
+  library
+      .add("record:attribute", "name", "A metadata entry, which StreamSets calls a header attribute; or null.",
+           [](Scope& scope, std::string_view name) { return header_of(scope, name); })
+      .example("${record:attribute('opencdc.collection')}", "null");
+  library
+      .add("record:attributeOrDefault", "name, default", "A metadata entry, or `default` as text.",
+           [](Scope& scope, std::string_view name, std::string_view fallback) {
+             return header_of(scope, name).value_or(fallback);
+           })
+      .example("${record:attributeOrDefault('tries', 0)}", R"("0")");
+  library
+      .add("record:operation", "", "`create`, `update`, `delete` or `snapshot`.",
+           [](Scope& scope) { return name_of(scope.record.operation); })
+      .example("${record:operation()}", R"("create")");
+}
+PENSTOCK_FUNCTIONS(expression, declare_header_functions);
+
+}  // namespace
+}  // namespace penstock::expr
