@@ -35,14 +35,16 @@ find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET 
-                  gmpxx libcrypto libxxhash sqlite3 yaml-0.1)
+                  gmpxx icu-i18n icu-uc libcrypto libxxhash re2 sqlite3 yaml-0.1)
+find_library(CCTZ cctz REQUIRED)
 
 # An object library, since a linker would drop plugins that nothing but their own registration refers to.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(penstock_objects OBJECT ${library_sources})
 target_include_directories(penstock_objects PUBLIC src)
-target_link_libraries(penstock_objects PUBLIC PkgConfig::SYSTEM_LIBRARIES Threads::Threads fmt::fmt simdjson::simdjson)
+target_link_libraries(penstock_objects PUBLIC
+                      PkgConfig::SYSTEM_LIBRARIES ${CCTZ} Threads::Threads fmt::fmt simdjson::simdjson)
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(penstock ${command_sources})

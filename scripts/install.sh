@@ -4,7 +4,8 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 build=(g++ cmake ninja-build mold ccache pkg-config
-  libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev libgmp-dev)
+  libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev
+  libgmp-dev libre2-dev libcctz-dev libicu-dev tzdata)
 python=(python3-venv ca-certificates)
 test=(libgtest-dev libgmock-dev librapidcheck-dev)
 lint=(clang-format-19 clang-tidy-19)

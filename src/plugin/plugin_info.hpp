@@ -31,9 +31,10 @@ struct SettingInfo {
 
 /// Shown in the reference and run as a test.
 struct Example {
-  std::string settings;  ///< YAML in flow style.
-  std::string input;     ///< For a processor: one line of text, which it gets as raw `after`.
-  std::string output;    ///< The record that comes out, as JSON: members of OpenCDC's that the example is about.
+  std::string settings;       ///< YAML in flow style.
+  std::string input;          ///< For a processor: one line of text, which it gets as raw `after`.
+  std::string output;         ///< The record that comes out, as JSON: members of OpenCDC's that the example is about.
+  bool input_is_row = false;  ///< The input is JSON, and the processor gets it parsed.
 };
 
 struct PluginInfo {

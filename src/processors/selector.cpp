@@ -69,9 +69,10 @@ class Selector {
         given.refuse("outputs.default", config_error("`default` takes what no condition does", "remove it"));
       }
     });
-    spec.example({.settings = R"({outputs: {new: "${record:operation() == 'create'}"}})",
-                  .input = "hi",
-                  .output = R"({"operation":"create"})"});
+    spec.example({.settings = R"({outputs: {large: "${total > 100}"}})",
+                  .input = R"({"total":250})",
+                  .output = R"({"payload":{"before":null,"after":{"total":250}}})",
+                  .input_is_row = true});
   }
 
   [[nodiscard]] std::vector<std::string> outputs() const {

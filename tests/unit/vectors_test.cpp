@@ -115,7 +115,8 @@ class PluginExamples : public Cases {
 
 TEST_F(PluginExamples, ProcessorsGiveWhatTheyShow) {
   const int count = for_each_example<ProcessorFactory>([&](const ProcessorFactory& factory, const Example& example) {
-    process(factory, {.after = Value::of_bytes(example.input)});
+    process(factory,
+            {.after = example.input_is_row ? parse_json(example.input, values_) : Value::of_bytes(example.input)});
     ASSERT_EQ(emitted_.size(), 1);
     const Value actual = record_as_map(emitted_[0], values_);
     const Value shown = parse_json(example.output, values_);

@@ -22,9 +22,11 @@ class ExpressionStep {
     spec.setting("fieldAttributes.*.*", &ExpressionStep::given_attributes_,
                  "Under a field's path, the text of the attribute with this name. Null sets nothing.");
     spec.check(&ExpressionStep::prepare);
-    spec.example({.settings = R"({fields: {/: "${emptyMap()}", /total: "${12 * 3}"}, headers: {priced: "yes"}})",
-                  .input = "",
-                  .output = R"({"metadata":{"priced":"yes"},"payload":{"before":null,"after":{"total":36}}})"});
+    spec.example(
+        {.settings = R"({fields: {/Price: "${Cost * 1.25}"}, headers: {priced: "yes"}})",
+         .input = R"({"Cost":12.50})",
+         .output = R"({"metadata":{"priced":"yes"},"payload":{"before":null,"after":{"Cost":12.50,"Price":15.6250}}})",
+         .input_is_row = true});
   }
 
   Status process(Record& record, Step& step) {
