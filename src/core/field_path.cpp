@@ -11,6 +11,14 @@ namespace {
 
 bool is_quote(char byte) { return byte == '\'' || byte == '"'; }
 
+/// Whether `rest`, which follows a quote, is further steps and not more of a quoted name.
+bool ends_name(std::string_view rest, char quote) {
+  if (!rest.starts_with('/') && !rest.starts_with('[')) return rest.empty();
+  const std::size_t next = rest.find(quote);
+  return next == std::string_view::npos ||
+         (rest[next - 1] == '/' && rest.find(quote, next + 1) != std::string_view::npos);
+}
+
 Result<std::string> take_name(std::string_view& rest) {
   const char quote = !rest.empty() && is_quote(rest.front()) ? rest.front() : '\0';
   std::string name;
@@ -20,8 +28,8 @@ Result<std::string> take_name(std::string_view& rest) {
     if (quote == '\0' ? next.front() == '/' || next.front() == '[' || next.front() == ']' : next.front() == quote)
       break;
     // The printed form doubles the backslash before its own kind of quote, unless that quote ends the name.
-    const bool doubled = quote != '\0' && next.starts_with(std::string{'\\', '\\', quote}) && next.size() > 3 &&
-                         ((next[3] != '/' && next[3] != '[') || std::ranges::count(next.substr(3), quote) % 2 == 1);
+    const bool doubled =
+        quote != '\0' && next.starts_with(std::string{'\\', '\\', quote}) && !ends_name(next.substr(3), quote);
     if (doubled) {
       at += 2;
     } else if (next.size() > 1 && next[0] == '\\' && (next[1] == '\\' || is_quote(next[1]))) {
