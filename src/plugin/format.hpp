@@ -82,12 +82,17 @@ struct InputFormat {
 };
 
 /// The writing side of a format. T is an Encoder, and is copied for each thread. It writes no line ending.
+/// It may have a constant `preamble`.
 struct OutputFormat {
   EncoderFactory make_encoder;
+  /// What a stream of these records starts with, once. The destination writes it.
+  std::string_view preamble;
 
   template <class T>
   static OutputFormat from(T configured) {
-    return {[configured = std::move(configured)] { return std::make_unique<T>(configured); }};
+    OutputFormat format{[configured = std::move(configured)] { return std::make_unique<T>(configured); }};
+    if constexpr (requires { T::preamble; }) format.preamble = T::preamble;
+    return format;
   }
 };
 

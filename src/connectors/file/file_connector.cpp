@@ -82,7 +82,8 @@ struct FileDestinationSettings {
   }
 
   [[nodiscard]] std::unique_ptr<Destination> create(const Context& context) const {
-    return is_stream(path) ? make_stream_destination(path) : make_file_destination(context, path);
+    const std::string_view preamble = format.format.preamble;
+    return is_stream(path) ? make_stream_destination(path, preamble) : make_file_destination(context, path, preamble);
   }
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder() const {
     return std::make_unique<LineEncoder>(format.format.make_encoder());

@@ -16,9 +16,11 @@ constexpr std::string_view intent_prefix = "intent/";
 
 /// The state holds the file's fingerprint and marks as of the last sync, and an intent for each write since.
 /// An intent is durable before its write starts, so after a crash every byte at the file's end can be accounted for.
+/// A preamble is synced and in the fingerprint before the first intent; a file that holds nothing else counts as new.
 class FileDestination final : public Destination {
  public:
-  FileDestination(Context context, std::string path) : context_(std::move(context)), path_(std::move(path)) {}
+  FileDestination(Context context, std::string path, std::string_view preamble)
+      : context_(std::move(context)), path_(std::move(path)), preamble_(preamble) {}
 
   Result<Marks> open() override {
     PENSTOCK_TRY(open_and_lock());
@@ -31,6 +33,7 @@ class FileDestination final : public Destination {
       announced.push_back(intent);
     }
     if (saved.empty() || !PENSTOCK_TRY(recover(saved.begin()->second, announced))) PENSTOCK_TRY(adopt());
+    PENSTOCK_TRY(start_if_empty());
     PENSTOCK_TRY(sync());
     return load_marks(context_.state, context_.state_owner);
   }
@@ -40,9 +43,9 @@ class FileDestination final : public Destination {
     PENSTOCK_TRY(follow_rotation());
     const std::uint64_t start = content_.size();
     while (written_ < deliveries.size()) {
+      PENSTOCK_TRY(start_if_empty());
       if (!announced_) PENSTOCK_TRY(announce(deliveries.subspan(written_)));
-      PENSTOCK_TRY(append(deliveries[written_]));
-      ++written_;
+      if (PENSTOCK_TRY(append(deliveries[written_]))) ++written_;
     }
     written_ = 0;
     announced_ = false;
@@ -79,6 +82,12 @@ class FileDestination final : public Destination {
       return Error{Error::Kind::busy, path_ + " is being written by another pipeline or process",
                    "give each destination a file of its own"};
     }
+    if (const std::string start = PENSTOCK_TRY(file.read_at(0, preamble_.size()));
+        !start.empty() && start != preamble_) {
+      return fatal_error(
+          fmt::format("{} does not start with {}, as a file of this format must", path_, printable(preamble_)),
+          "move the file away, or choose another path");
+    }
     PENSTOCK_TRY(sync_parent_folder(path_));
     file_ = std::move(file);
     return {};
@@ -92,7 +101,8 @@ class FileDestination final : public Destination {
     PENSTOCK_TRY(unpacker.finish());
 
     const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
-    if (size == 0 && synced.size > 0) {
+    if (size == preamble_.size() && synced.size == 0 && size > 0) return false;
+    if (size <= preamble_.size() && synced.size > size) {
       log::info(
           fmt::format("{}: {} is new or was emptied; it gets only records not delivered before", context_.id, path_));
       return false;
@@ -115,11 +125,21 @@ class FileDestination final : public Destination {
   /// Goes on after whatever the file holds. None of it is ours to cut, so an unended last line is only ended.
   Status adopt() {
     content_ = PENSTOCK_TRY(Trail::of(file_, PENSTOCK_TRY(file_.inspect()).size));
-    if (content_.size() == 0 || content_.tail().ends_with('\n')) return {};
+    if (content_.size() <= preamble_.size() || content_.tail().ends_with('\n')) return {};
     log::warn(fmt::format("{}: {} ends in the middle of a line; adding a newline", context_.id, path_));
     std::string_view newline = "\n";
     PENSTOCK_TRY(file_.write(newline));
     content_.append("\n");
+    return {};
+  }
+
+  Status start_if_empty() {
+    if (content_.size() > 0 || preamble_.empty()) return {};
+    std::string_view unwritten = preamble_;
+    if (Status status = file_.write(unwritten); !status.ok()) return cut_back(std::move(status));
+    content_.append(preamble_);
+    announced_ = false;
+    intents_are_void_ = true;
     return {};
   }
 
@@ -153,7 +173,8 @@ class FileDestination final : public Destination {
     return {};
   }
 
-  Status append(const Delivery& delivery) {
+  /// False if the delivery has to be written again.
+  Result<bool> append(const Delivery& delivery) {
     std::string_view unwritten = delivery.bytes;
     Status status = file_.write(unwritten);
     const std::uint64_t added = delivery.bytes.size() - unwritten.size();
@@ -164,15 +185,22 @@ class FileDestination final : public Destination {
       content_ = {};
       announced_ = false;
       intents_are_void_ = true;
+      if (size != 0 && !preamble_.empty()) {
+        PENSTOCK_TRY(cut_back(std::move(status)));
+        return false;
+      }
     }
-    if (!status.ok()) {
-      // While a full disk is waited out, readers should not find half a record.
-      if (const Status cut = file_.truncate(content_.size()); !cut.ok()) return fatal_error(cut.error().message);
-      return status;
-    }
+    if (!status.ok()) return cut_back(std::move(status));
     if (size != 0) content_.append(delivery.bytes);
     unsaved_marks_[delivery.mark->key()] = *delivery.mark;
-    return {};
+    return true;
+  }
+
+  /// Undoes the last write and passes its outcome on. While a full disk is waited out, readers should not find half a
+  /// record.
+  Status cut_back(Status outcome) {
+    if (const Status cut = file_.truncate(content_.size()); !cut.ok()) return fatal_error(cut.error().message);
+    return outcome;
   }
 
   [[nodiscard]] Error changed_by_another(std::uint64_t known_size, std::uint64_t size) const {
@@ -184,6 +212,7 @@ class FileDestination final : public Destination {
 
   Context context_;
   std::string path_;
+  std::string_view preamble_;
   File file_;
   Trail content_;
   // Since the last sync.
@@ -197,8 +226,9 @@ class FileDestination final : public Destination {
 
 }  // namespace
 
-std::unique_ptr<Destination> make_file_destination(const Context& context, std::string path) {
-  return std::make_unique<FileDestination>(context, std::move(path));
+std::unique_ptr<Destination> make_file_destination(const Context& context, std::string path,
+                                                   std::string_view preamble) {
+  return std::make_unique<FileDestination>(context, std::move(path), preamble);
 }
 
 }  // namespace penstock::file
