@@ -10,9 +10,11 @@
 #include <string>
 
 #include "cli/config.hpp"
+#include "cli/eval.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/init.hpp"
 #include "cli/plugins.hpp"
+#include "cli/preview.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
 #include "cli/test.hpp"
@@ -33,6 +35,8 @@ class CommandLine {
     app_.require_subcommand(0, 1);
     app_.fallthrough();
     add_run();
+    add_preview();
+    add_eval();
     add_validate(app_);
     add_test();
     add_plugins();
@@ -99,6 +103,29 @@ class CommandLine {
         .options = {.once = once_, .retry = config.retry}, .exit_on_degraded = config.exit_on_degraded, .json = json_};
     if (state_ || !config.state_in_memory) request.state_folder = state_.value_or(".penstock");
     return run_pipelines(plans, request);
+  }
+
+  void add_preview() {
+    CLI::App& command = add_command(app_, "preview", "Show what each step does to a few records. Writes nothing.",
+                                    configured([this](const Config& /*config*/) { return show_preview(preview_); }));
+    command.add_option("FILE", preview_.path, "A pipeline file.")->required();
+    command.add_option("--limit", preview_.limit, "The records to read from each source. Default: 10.")->type_name("N");
+    command.add_option("--wait", preview_.wait, "How long to wait for them. Default: 3s.")->type_name("DURATION");
+    command.add_option("--pipeline", preview_.pipeline, "Only the pipeline with this id.")->type_name("ID");
+    command.add_flag("--headers", preview_.headers, "Show metadata and field attributes too.");
+    command.add_flag("--json", preview_.json, "Print all of it, uncut, as JSON.");
+  }
+
+  void add_eval() {
+    CLI::App& command = add_command(app_, "eval", "Evaluate one expression.",
+                                    configured([this](const Config& /*config*/) { return evaluate(eval_); }));
+    command.add_option("EXPR", eval_.text, "An expression, such as '${1.10 + 2}'.")->required();
+    CLI::Option* record =
+        command.add_option("--record", eval_.record_path, "Use the first record of this file; - is standard input.");
+    command.add_option("--record-format", eval_.record_format, "The format of that file. Default: sdc.")
+        ->type_name("NAME")
+        ->needs(record->type_name("FILE"));
+    command.add_flag("--json", eval_.json, "Print the result as an sdc field, with its type.");
   }
 
   void add_validate(CLI::App& parent) {
@@ -187,6 +214,8 @@ class CommandLine {
   std::optional<std::string> state_;
   std::optional<std::string> plugin_;
   std::string template_ = template_names().front();
+  PreviewRequest preview_;
+  EvalRequest eval_;
   bool markdown_ = false;
   bool once_ = false;
   bool json_ = false;

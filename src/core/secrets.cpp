@@ -99,6 +99,17 @@ void find_named_values(std::string_view text, Stretches& found) {
   }
 }
 
+std::string with_hidden(std::string_view text, Stretches hidden) {
+  std::ranges::sort(hidden, {}, &Stretch::start);
+  std::string safe;
+  std::size_t done = 0;
+  for (const auto [start, end] : hidden) {
+    if (start > done || safe.empty()) safe.append(text.substr(done, start - done)).append("***");
+    done = std::max(done, end);
+  }
+  return safe.append(text.substr(done));
+}
+
 }  // namespace
 
 bool names_a_secret(std::string_view name) {
@@ -139,15 +150,13 @@ std::string redact(std::string_view text) {
   known().find_in(text, hidden);
   find_url_passwords(text, hidden);
   find_named_values(text, hidden);
-  std::ranges::sort(hidden, {}, &Stretch::start);
+  return with_hidden(text, std::move(hidden));
+}
 
-  std::string safe;
-  std::size_t done = 0;
-  for (const auto [start, end] : hidden) {
-    if (start > done || safe.empty()) safe.append(text.substr(done, start - done)).append("***");
-    done = std::max(done, end);
-  }
-  return safe.append(text.substr(done));
+std::string hide_registered_secrets(std::string_view text) {
+  Stretches hidden;
+  known().find_in(text, hidden);
+  return with_hidden(text, std::move(hidden));
 }
 
 }  // namespace penstock

@@ -19,5 +19,7 @@ void register_url_passwords(std::string_view text);
 /// Hides registered secrets, passwords in URLs, and what follows a secret's name and `=` or `:`.
 /// Logs, diagnostics and the reasons of dead letters all pass through here. Thread-safe.
 std::string redact(std::string_view text);
+/// Hides registered secrets alone, for records that a user asked to see. Thread-safe.
+std::string hide_registered_secrets(std::string_view text);
 
 }  // namespace penstock

@@ -37,7 +37,8 @@ void Encoded::clear() {
   origins.clear();
 }
 
-Flow::Flow(const PipelinePlan& plan) : plan_(plan), streams_(plan.stream_count), stream_memory_(plan.stream_count) {
+Flow::Flow(const PipelinePlan& plan, StepObserver observer)
+    : plan_(plan), observer_(std::move(observer)), streams_(plan.stream_count), stream_memory_(plan.stream_count) {
   for (const SourcePlan& source : plan.sources) {
     const std::optional<InputFormat>& format = source.factory.format;
     decoders_.push_back({format && format->decoder ? format->decoder->create() : nullptr});
@@ -90,7 +91,8 @@ void Flow::run_step(std::string_view id, StepState& step, std::span<const Record
   for (std::vector<Record>& output : outputs) output.clear();
   rejections_.clear();
   Step verdicts(*values_, plan_.facts, outputs, rejections_);
-  step.processor->process(admit(step, input, verdicts), verdicts);
+  step.processor->process(admit(step, observer_ ? number_for_observer(input) : input, verdicts), verdicts);
+  if (observer_) report(id, input, outputs);
 
   for (std::vector<Record>& output : outputs) {
     if (!markers_.empty()) merge_by_origin(output, markers_);
@@ -114,6 +116,21 @@ std::span<const Record> Flow::admit(StepState& step, std::span<const Record> inp
     }
   }
   return processed_;
+}
+
+std::span<const Record> Flow::number_for_observer(std::span<const Record> input) {
+  numbered_.assign(input.begin(), input.end());
+  for (std::uint32_t index = 0; index < numbered_.size(); ++index) numbered_[index].origin = index;
+  return numbered_;
+}
+
+void Flow::report(std::string_view id, std::span<const Record> input, std::span<std::vector<Record>> outputs) {
+  observer_({id, input, outputs, bypassing_, rejections_});
+  const auto restore = [&](Record& record) { record.origin = input[record.origin].origin; };
+  for (std::vector<Record>& output : outputs) std::ranges::for_each(output, restore);
+  std::ranges::for_each(markers_, restore);
+  std::ranges::for_each(bypassing_, restore);
+  std::ranges::for_each(rejections_, restore, &Rejection::record);
 }
 
 void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <map>
 #include <memory>
 #include <span>
@@ -36,12 +37,23 @@ struct Encoded {
   }
 };
 
+/// What one step or decoder did with a batch. Outside `input`, a record's `origin` is the index in `input` of the
+/// record that it came from. An input that is no marker and that nothing refers to was filtered out.
+struct StepReport {
+  std::string_view step;  ///< The full id.
+  std::span<const Record> input;
+  std::span<const std::vector<Record>> outputs;
+  std::span<const Record> bypassed;
+  std::span<const Rejection> rejected;
+};
+using StepObserver = std::function<void(const StepReport&)>;
+
 /// One instance of a pipeline's graph: takes a batch from its source's decoder through every step, with no I/O.
 /// Used by one thread at a time. What it gives stays valid until the next `run`, and no longer than the batch.
 class Flow {
  public:
   /// `plan` must outlive the flow.
-  explicit Flow(const PipelinePlan& plan);
+  explicit Flow(const PipelinePlan& plan, StepObserver observer = {});
 
   void run(std::size_t source, Batch& batch);
   /// The records and markers that reached a destination, in source order. Valid until the next call.
@@ -63,10 +75,14 @@ class Flow {
                 std::span<std::vector<Record>> outputs);
   /// Gives the records that the processor is to see, and sets the others aside.
   std::span<const Record> admit(StepState& step, std::span<const Record> input, Step& verdicts);
+  std::span<const Record> number_for_observer(std::span<const Record> input);
+  /// Tells the observer, and then undoes the numbering.
+  void report(std::string_view id, std::span<const Record> input, std::span<std::vector<Record>> outputs);
   void restate_schemas(StepState& step, std::vector<Record>& records);
   std::span<const Record> gather(std::span<const StreamIndex> inputs);
 
   const PipelinePlan& plan_;
+  StepObserver observer_;
   std::vector<StepState> decoders_;
   std::vector<StepState> steps_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
@@ -76,6 +92,7 @@ class Flow {
   std::vector<std::vector<Record>> stream_memory_;
   std::vector<Record> gathered_;
   std::vector<Record> readable_;
+  std::vector<Record> numbered_;
   std::vector<Record> processed_;
   std::vector<Record> markers_;
   std::vector<Record> bypassing_;

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "engine/preview.hpp"
+
+namespace penstock::cli {
+
+/// All of a pipeline's preview, with every number as text.
+std::string preview_json(std::string_view pipeline, const Preview& preview);
+
+/// `value` as an `sdc` field, with registered secrets hidden. Fails where that format cannot hold it.
+Result<std::string> field_json(Value value, ValuePool& values);
+
+}  // namespace penstock::cli

@@ -1,0 +1,219 @@
+#include "engine/preview.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <future>
+
+#include "engine/flow.hpp"
+
+namespace penstock {
+namespace {
+
+using End = SourcePreview::End;
+using Outcome = Visit::Outcome;
+using Role = Visit::Role;
+
+/// The first records of one source. Keeps the source, since values may point into it.
+class Sample {
+ public:
+  Result<End> read(const SourcePlan& plan, Context context, std::size_t limit) {
+    PENSTOCK_TRY(open(plan, context));
+    for (std::size_t wanted = limit; wanted > 0;) {
+      auto batch = std::make_unique<Batch>();
+      const Source::Read read = PENSTOCK_TRY(source_->read(*batch));
+      if (batch->records.size() > wanted) batch->records.resize(wanted);
+      wanted -= batch->records.size();
+      if (!batch->records.empty()) batches_.push_back(std::move(batch));
+      if (wanted > 0 && context.stop.raised()) return End::timed_out;
+      if (read == Source::Read::ended) return End::ended;
+    }
+    return End::limit;
+  }
+
+  [[nodiscard]] std::span<const std::unique_ptr<Batch>> batches() const { return batches_; }
+
+ private:
+  Status open(const SourcePlan& plan, Context& context) {
+    source_ = plan.factory.create(context);
+    Status status = source_->open({});
+    if (status.ok() || status.error().kind != Error::Kind::config) return status;
+    // A source that has no end refuses a single pass. Here the limit ends it.
+    context.once = false;
+    source_ = plan.factory.create(context);
+    return source_->open({});
+  }
+
+  std::unique_ptr<Source> source_;
+  std::vector<std::unique_ptr<Batch>> batches_;
+};
+
+/// Runs batches through a Flow, and sorts what each step did by source record.
+class Tracer {
+ public:
+  explicit Tracer(const PipelinePlan& plan)
+      : plan_(plan), flow_(plan, [this](const StepReport& report) { observe(report); }), streams_(plan.stream_count) {
+    for (const SourcePlan& source : plan.sources) streams_[source.output] = source.id;
+    for (const StepPlan& step : plan.steps) {
+      std::ranges::transform(step.factory.outputs, &streams_[step.first_output],
+                             [&](const std::string& name) { return name.empty() ? step.id : step.id + "." + name; });
+    }
+    for (const DestinationPlan& destination : plan.destinations)
+      encoders_.push_back(destination.factory.make_encoder());
+  }
+
+  void trace(std::size_t source, Batch& batch, std::vector<Trace>& traces) {
+    source_ = &plan_.sources[source];
+    start(batch);
+    flow_.run(source, batch);
+    for (std::size_t index = 0; index < encoders_.size(); ++index) deliver(index);
+    for (Journey& journey : journeys_) traces.push_back(std::move(journey.trace));
+  }
+
+ private:
+  struct Journey {
+    Trace trace;
+    std::vector<std::size_t> carried;  // How many of its records each stream holds.
+    std::size_t repeats = 0;           // Earlier visits to the component that it visited last.
+  };
+
+  void start(Batch& batch) {
+    const bool decodes = source_->factory.format && source_->factory.format->decoder;
+    journeys_.clear();
+    for (const Record& record : batch.records) {
+      Journey& journey = journeys_.emplace_back(Journey{.carried = std::vector<std::size_t>(plan_.stream_count)});
+      journey.trace = {.place = batch.locate ? batch.locate(record.origin) : "", .values = &batch.values};
+      Visit& visit = journey.trace.visits.emplace_back(Visit{.component = source_, .input = record});
+      const auto unreadable = std::ranges::find(batch.unreadable, record.origin, &Batch::Unreadable::origin);
+      if (unreadable != batch.unreadable.end()) {
+        fail(visit, unreadable->error);
+      } else if (!decodes) {
+        emit(visit, source_->output, {"", record});
+      }
+    }
+  }
+
+  void observe(const StepReport& report) {
+    const auto step = std::ranges::find(plan_.steps, report.step, &StepPlan::full_id);
+    const bool is_decoder = step == plan_.steps.end();
+    std::vector<Visit> visits;
+    for (const Record& input : report.input) visits.push_back({.component = source_, .input = input});
+    for (std::size_t output = 0; output < report.outputs.size(); ++output) {
+      const StreamIndex stream = is_decoder ? source_->output : step->first_output + output;
+      for (const Record& record : report.outputs[output]) {
+        emit(visits[record.origin], stream, {is_decoder ? "" : step->factory.outputs[output], record});
+      }
+    }
+    for (const Record& record : report.bypassed) skip(visits[record.origin], *step);
+    for (const Rejection& rejection : report.rejected) fail(visits[rejection.record.origin], rejection.error);
+
+    for (Visit& visit : visits) {
+      if (visit.input.is_marker()) continue;
+      if (is_decoder) {
+        journeys_[visit.input.origin].trace.visits.front() = std::move(visit);
+      } else {
+        add(std::move(visit), *step, Role::processor, step->inputs);
+      }
+    }
+  }
+
+  void deliver(std::size_t index) {
+    const DestinationPlan& destination = plan_.destinations[index];
+    for (const Record& record : flow_.arrivals(index)) {
+      Encoded encoded;
+      const Status status = encoded.add(*encoders_[index], record, *journeys_[record.origin].trace.values);
+      if (status.ok() && encoded.ends.empty()) continue;
+      Visit visit{.input = record, .outcome = Outcome::passed, .bytes = std::string(encoded.bytes.view())};
+      if (!status.ok()) fail(visit, status.error());
+      add(std::move(visit), destination, Role::destination, destination.inputs);
+    }
+  }
+
+  void emit(Visit& visit, StreamIndex stream, Visit::Output output) {
+    output.record.origin = visit.input.origin;
+    visit.outcome = Outcome::passed;
+    visit.outputs.push_back(std::move(output));
+    ++journeys_[visit.input.origin].carried[stream];
+  }
+
+  void skip(Visit& visit, const StepPlan& step) {
+    const std::vector<std::string>& outputs = step.factory.outputs;
+    emit(visit, step.first_output + outputs.size() - 1, {outputs.back(), visit.input});
+    StepGuard tables_alone(StepPlan{.tables = step.tables});
+    const bool table_fits =
+        *tables_alone.admits({visit.input, *journeys_[visit.input.origin].trace.values, plan_.facts});
+    visit.outcome = table_fits ? Outcome::skipped_by_condition : Outcome::skipped_by_tables;
+  }
+
+  static void fail(Visit& visit, const Error& error) {
+    visit.outcome = Outcome::failed;
+    visit.error = error;
+  }
+
+  /// The records of one journey reach a component in the order of its inputs, which tells where each came from.
+  void add(Visit visit, const ComponentPlan& component, Role role, std::span<const StreamIndex> inputs) {
+    Journey& journey = journeys_[visit.input.origin];
+    journey.repeats = journey.trace.visits.back().component == &component ? journey.repeats + 1 : 0;
+    std::size_t arrived = 0;
+    const auto input = std::ranges::find_if(
+        inputs, [&](StreamIndex stream) { return (arrived += journey.carried[stream]) > journey.repeats; });
+    visit.from = streams_[input == inputs.end() ? inputs.front() : *input];
+    visit.component = &component;
+    visit.role = role;
+    journey.trace.visits.push_back(std::move(visit));
+  }
+
+  const PipelinePlan& plan_;
+  Flow flow_;
+  std::vector<std::string> streams_;
+  std::vector<std::unique_ptr<Encoder>> encoders_;
+  const SourcePlan* source_ = nullptr;
+  std::vector<Journey> journeys_;  // By origin, for the batch in work.
+};
+
+struct Memory {
+  explicit Memory(const PipelinePlan& plan) : samples(plan.sources.size()), tracer(plan) {}
+
+  std::unique_ptr<StateStore> state;
+  StopSignal stop;
+  std::deque<Sample> samples;
+  Tracer tracer;
+};
+
+std::vector<std::future<Result<End>>> read_samples(const PipelinePlan& plan, const PreviewOptions& options,
+                                                   Memory& memory) {
+  const auto deadline = std::chrono::steady_clock::now() + options.wait;
+  std::vector<std::future<Result<End>>> ends;
+  for (std::size_t index = 0; index < plan.sources.size(); ++index) {
+    const SourcePlan& source = plan.sources[index];
+    const Context context{.id = source.full_id,
+                          .state = *memory.state,
+                          .state_owner = source.full_id,
+                          .stop = memory.stop,
+                          .once = true,
+                          .batch_records = std::min(options.limit, Batch::max_records)};
+    ends.push_back(std::async(std::launch::async, &Sample::read, &memory.samples[index], std::cref(source), context,
+                              options.limit));
+  }
+  for (const auto& end : ends) end.wait_until(deadline);
+  memory.stop.raise();
+  return ends;
+}
+
+}  // namespace
+
+Result<Preview> preview_pipeline(const PipelinePlan& plan, const PreviewOptions& options) {
+  const auto memory = std::make_shared<Memory>(plan);
+  memory->state = PENSTOCK_TRY(open_state_in_memory());
+  std::vector<std::future<Result<End>>> ends = read_samples(plan, options, *memory);
+  Preview preview{.memory = memory};
+  for (std::size_t index = 0; index < ends.size(); ++index) {
+    const Result<End> end = ends[index].get();
+    SourcePreview& source = preview.sources.emplace_back(SourcePreview{.source = &plan.sources[index]});
+    source.end = end.ok() ? *end : End::failed;
+    if (!end.ok()) source.error = end.error().within(source.source->full_id);
+    for (const auto& batch : memory->samples[index].batches()) memory->tracer.trace(index, *batch, source.traces);
+  }
+  return preview;
+}
+
+}  // namespace penstock

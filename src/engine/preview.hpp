@@ -1,0 +1,66 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "pipeline/plan.hpp"
+
+// The first records of each source, traced through the real steps and encoders. No destination is created, and
+// state is kept in memory, so a preview may run beside its pipeline.
+namespace penstock {
+
+struct PreviewOptions {
+  std::size_t limit = 10;  ///< Records of each source; at least 1.
+  /// For all sources together, which are read side by side.
+  std::chrono::nanoseconds wait = std::chrono::seconds(3);
+};
+
+/// One record's visit to a source, processor or destination.
+struct Visit {
+  enum class Role : std::uint8_t { source, processor, destination };
+  enum class Outcome : std::uint8_t { passed, filtered, skipped_by_tables, skipped_by_condition, failed };
+  struct Output {
+    std::string name;  ///< Empty where the step has only one.
+    Record record;
+  };
+
+  const ComponentPlan* component = nullptr;
+  Role role = Role::source;
+  std::string from;  ///< What gave the input, as `id` or `id.output`. Empty for a source.
+  Record input;      ///< For a source, the record before its format decoded it.
+  Outcome outcome = Outcome::filtered;
+  std::vector<Output> outputs;
+  std::string bytes;  ///< What a destination would get.
+  std::optional<Error> error;
+};
+
+/// All that became of one source record.
+struct Trace {
+  std::string place;  ///< Such as `in.jsonl:57`; empty if the source names none.
+  ValuePool* values = nullptr;
+  std::vector<Visit> visits;  ///< The source's first, and each after those that feed it.
+};
+
+struct SourcePreview {
+  enum class End : std::uint8_t { limit, ended, timed_out, failed };
+
+  const SourcePlan* source = nullptr;
+  std::vector<Trace> traces;
+  End end = End::limit;
+  std::optional<Error> error;
+};
+
+struct Preview {
+  std::shared_ptr<const void> memory;  ///< Owns what the records point to.
+  std::vector<SourcePreview> sources;
+};
+
+/// `plan` must outlive the result. A source or record that fails is part of the result.
+Result<Preview> preview_pipeline(const PipelinePlan& plan, const PreviewOptions& options);
+
+}  // namespace penstock
