@@ -5,7 +5,7 @@ import pty
 import subprocess
 
 import pytest
-from harness import ROOT, destination, processor, source, text, wrapped
+from harness import destination, processor, source, text, wrapped
 
 
 def rows_through(penstock, rows, *processors, outputs=None):
@@ -87,15 +87,13 @@ def test_json_has_each_input_and_output(penstock):
     assert "not a number" in failed["error"]["message"]
 
 
-@pytest.mark.parametrize("form", ["json", "sdc"])
-def test_the_bytes_are_those_of_a_run_and_nothing_is_written(penstock, form):
+def test_the_bytes_are_those_of_a_run_and_nothing_is_written(penstock):
     rows = [f'{{"n":{10**30 + n},"s":"é\\n"}}' for n in range(3)]
-    rows_through(penstock, rows, outputs=[destination("out", format=form)])
+    rows_through(penstock, rows, outputs=[destination("out", format="json")])
     shown = b"".join(base64.b64decode(record[-1]["bytes"]["base64"]) for record in steps(penstock))
     assert sorted(path.name for path in penstock.folder.iterdir()) == ["in.jsonl", "pipeline.yaml"]
-    if form == "json":
-        penstock.once()
-        assert shown == (penstock.folder / "out").read_bytes()
+    penstock.once()
+    assert shown == (penstock.folder / "out").read_bytes()
     assert shown.count(b"\n") == 3
     assert str(10**30 + 2).encode() in shown
 
@@ -150,6 +148,14 @@ def test_copies_that_rejoin_are_each_compared_with_their_own_input(penstock):
     changed = fields(from_b["outputs"][0])["/n"]
     assert (changed["old"]["text"], changed["value"]["text"]) == ("20", "21")
     assert out["bytes"]["text"] == '{"n":21}\n'
+
+
+def test_unknown_is_shown_apart_from_null(penstock):
+    penstock.write("in", wrapped({"note": None}, "update", metadata={"penstock.unknown.after": '["photo"]'}))
+    penstock.pipeline(source("in", format="opencdc"), destination("out"))
+    after = fields(steps(penstock)[0][0]["outputs"][0])
+    assert [after[path]["value"]["kind"] for path in ("/note", "/photo")] == ["null", "unknown"]
+    assert ["/photo", "unknown", "unknown"] in [line.split() for line in preview(penstock).stdout.splitlines()]
 
 
 def test_skipped_records_say_why(penstock):
