@@ -1,4 +1,8 @@
+#include <array>
+
 #include "core/field_attributes.hpp"
+#include "core/text.hpp"
+#include "expr/digest.hpp"
 #include "expr/function_binding.hpp"
 #include "expr/nodes.hpp"
 
@@ -75,6 +79,64 @@ void declare_header_functions(Library& library) {
       .example("${record:operation()}", R"("create")");
 }
 PENSTOCK_FUNCTIONS(expression, declare_header_functions);
+
+struct NamedHeader {
+  std::string_view function;
+  std::string_view key;
+};
+
+constexpr auto named_headers = std::to_array<NamedHeader>({
+    {"record:creator", "sdc.header.stageCreator"},
+    {"record:path", "sdc.header.stagesPath"},
+    {"record:eventType", "sdc.event.type"},
+    {"record:eventVersion", "sdc.event.version"},
+    {"record:eventCreation", "sdc.event.creation_timestamp"},
+    {"record:errorCode", "sdc.header.errorCode"},
+    {"record:errorMessage", "sdc.header.errorMessage"},
+    {"record:errorStage", "sdc.header.errorStage"},
+    {"record:errorStageLabel", "sdc.header.errorStageLabel"},
+    {"record:errorStackTrace", "sdc.header.errorStackTrace"},
+    {"record:errorCollectorId", "sdc.header.errorDataCollectorId"},
+    {"record:errorPipeline", "sdc.header.errorPipelineName"},
+    {"record:errorJobId", "sdc.header.errorJobId"},
+    {"record:errorJobName", "sdc.header.errorJobName"},
+});
+
+/// A template, since a function's body captures nothing.
+template <std::size_t Index = 0>
+void declare_named_headers(Library& library) {
+  const std::string name(named_headers[Index].function);
+  library
+      .add(name, "", "The metadata entry `" + std::string(named_headers[Index].key) + "`, or null.",
+           [](Scope& scope) { return header_of(scope, named_headers[Index].key); })
+      .example("${" + name + "()}", "null");
+  if constexpr (Index + 1 < named_headers.size()) declare_named_headers<Index + 1>(library);
+}
+
+std::string_view position_text(const Scope& scope) {
+  const std::string_view position = scope.record.position.is_text_or_bytes() ? scope.record.position.chars() : "";
+  return is_utf8(position) ? position : to_hex(position, scope.values.arena());
+}
+
+void declare_origin_functions(Library& library) {
+  declare_named_headers(library);
+  library
+      .add("record:id", "",
+           "The metadata entry `sdc.header.sourceId`, or else the position; in hex if that is not text.",
+           [](Scope& scope) {
+             const OptionalText id = header_of(scope, "sdc.header.sourceId");
+             return id ? *id : position_text(scope);
+           })
+      .example("${record:id()}", R"("")");
+  library
+      .add("record:errorTime", "", "The metadata entry `sdc.header.errorTimestamp`, in milliseconds; or 0.",
+           [](Scope& scope) {
+             return to_integer(Value::of_text(header_of(scope, "sdc.header.errorTimestamp").value_or("")),
+                               scope.values);
+           })
+      .example("${record:errorTime()}", "0");
+}
+PENSTOCK_FUNCTIONS(expression, declare_origin_functions);
 
 }  // namespace
 }  // namespace penstock::expr
