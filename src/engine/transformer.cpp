@@ -94,14 +94,15 @@ void Transformer::describe_failures(Parcel& parcel) {
 
 Status Transformer::make_dead_letter(const Failure& failure, Parcel& parcel, DeadLetter& letter) {
   ValuePool& values = parcel.batch->values;
+  const Record failed = types_.described_if_needed(failure.record, values);
   Buffer json;
-  PENSTOCK_TRY(envelope_.write(failure.record, values, json));
+  PENSTOCK_TRY(envelope_.write(failed, values, json));
   letter.record = json.view();
   const Value original = parcel.batch->records[failure.record.origin].after;
   if (original.is(Type::bytes)) letter.original = original.chars();
 
   if (!dead_letter_encoder_ || failure.record.origin < first_origin_lacking(held_.size() - 1, parcel)) return {};
-  const Record wrapped = wrap_for_queue(failure.record, letter, plan_.sources[parcel.source].full_id, values);
+  const Record wrapped = wrap_for_queue(failed, letter, plan_.sources[parcel.source].full_id, values);
   return parcel.outputs.back()->add(*dead_letter_encoder_, wrapped, values);
 }
 

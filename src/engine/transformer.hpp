@@ -28,6 +28,7 @@ class Transformer {
   Recycler<Encoded>& buffers_;
   Flow flow_;
   std::unique_ptr<Encoder> dead_letter_encoder_;
+  opencdc::TypeDescriber types_;
   opencdc::EnvelopeWriter envelope_;
 };
 

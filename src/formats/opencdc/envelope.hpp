@@ -8,6 +8,7 @@
 #include "core/json_writer.hpp"
 #include "core/record.hpp"
 #include "core/result.hpp"
+#include "formats/opencdc/types.hpp"
 
 // A whole record as OpenCDC JSON. What OpenCDC has no word for travels in the metadata.
 namespace penstock::opencdc {
@@ -34,6 +35,7 @@ class EnvelopeReader {
   Result<Value> with_unknowns(Value image, Value listed, ValuePool& values);
 
   JsonReader json_;
+  TypeRestorer types_;
   JsonWriter metadata_json_{JsonStyle::conduit};
   Field operation_{"operation"};
   Field metadata_{"metadata"};

@@ -76,7 +76,8 @@ Status EnvelopeReader::read(Value envelope, Record& record, ValuePool& values) {
   if (!payload.is(Type::map)) return wrong_type("payload", payload, "an object");
   PENSTOCK_TRY(read_data("payload.before", before_.get(payload), record.before, values));
   PENSTOCK_TRY(read_data("payload.after", after_.get(payload), record.after, values));
-  return read_extensions(record, values);
+  PENSTOCK_TRY(read_extensions(record, values));
+  return types_.restore(record, values);
 }
 
 Status EnvelopeReader::read_with_position(Value envelope, Record& record, ValuePool& values) {

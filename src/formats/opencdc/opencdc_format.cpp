@@ -23,13 +23,27 @@ struct OpenCdcInput {
 PENSTOCK_INPUT_FORMAT("opencdc", OpenCdcInput);
 
 struct OpenCdcOutput final : Encoder {
+  bool types = false;
+  opencdc::TypeDescriber describer;
   opencdc::EnvelopeWriter writer;
 
   static void describe(Spec<OpenCdcOutput>& spec) {
     spec.summary("Whole records as OpenCDC JSON, byte for byte as Conduit writes them.");
+    spec.setting("types", &OpenCdcOutput::types,
+                 "Adds a metadata entry from which reading restores every type and field attribute. See [Typed "
+                 "formats](typed-formats.md).");
   }
 
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
+    if (types) return writer.write(describer.described(record, values), values, out);
+    for (const Value* root : {&record.key, &record.before, &record.after}) {
+      if (opencdc::can_be_root(root->type())) [[likely]] {
+        continue;
+      }
+      return record_error(std::string(root == &record.key ? "the key" : "an image") + " is of type " +
+                              std::string(name_of(root->type())) + ", and OpenCDC has only maps and raw bytes there",
+                          "set opencdc.types to true");
+    }
     return writer.write(record, values, out);
   }
 };
