@@ -84,8 +84,7 @@ void drop_derived(std::vector<FieldAttribute>& attributes, Value value, const De
 Value read_instant(std::int64_t millis, Kind kind, const Extensions& extensions) {
   const std::int64_t picos = extensions.picos.value_or(extensions.nano_seconds_as_picos);
   if (!extensions.holds) {
-    if (kind == Kind::date && millis % millis_per_day == 0 && picos == 0)
-      return Value::of_date({millis / millis_per_day});
+    if (kind == Kind::date && millis % millis_per_day == 0) return Value::of_date({millis / millis_per_day});
     if (kind == Kind::time && millis >= 0 && (millis < millis_per_day || (millis == millis_per_day && picos == 0))) {
       return Value::of_time({millis * picos_per_milli + picos});
     }

@@ -82,7 +82,7 @@ std::int64_t picos_below_milli(Value value) {
 /// Whether a reader that knew only the field's type would give the value another one.
 bool is_stand_in(Value value, Kind kind) {
   if (value.is_null_or_missing() || value.is(field_type(kind).holds)) return false;
-  if (kind == Kind::date) return millis_of(value) % millis_per_day == 0 && picos_below_milli(value) == 0;
+  if (kind == Kind::date) return millis_of(value) % millis_per_day == 0;
   if (kind == Kind::time) return millis_of(value) >= 0 && millis_of(value) <= millis_per_day;
   return true;
 }
