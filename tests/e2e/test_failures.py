@@ -157,6 +157,25 @@ def test_a_full_disk_is_waited_out(penstock, state, free_kib):
 
 
 @pytest.mark.skipif(not can_mount(), reason="a small disk needs a mount namespace")
+@pytest.mark.parametrize("free_kib", [0, 8])
+def test_a_full_disk_leaves_one_magic_byte(penstock, free_kib):
+    write_input(penstock, 1000, {})
+    penstock.pipeline(source("in.jsonl"), destination("disk/out.sdc", format="sdc"))
+    (penstock.folder / "disk").mkdir()
+    fill = f'mount -t tmpfs -o size=4m tmpfs disk; head -c {4096 - free_kib}K /dev/zero > disk/ballast; exec "$@"'
+    running = penstock.start("--pipelines.error-recovery.min-delay", "10ms", prefix=[*IN_SMALL_DISK, fill, "sh"])
+    running.wait_for_log("free some space; retrying")
+
+    disk = Path(f"/proc/{running.process.pid}/cwd/disk")
+    (disk / "ballast").unlink()
+    wait_until(lambda: (disk / "out.sdc").read_bytes().count(b"\n") >= 1000, lambda: running.stderr)
+    content = (disk / "out.sdc").read_bytes()
+    assert content[:1] == b"\xa1"
+    lines = [raw(json.loads(line)["value"]["value"]).decode() for line in content[1:].splitlines()]
+    assert lines == penstock.lines("in.jsonl")
+
+
+@pytest.mark.skipif(not can_mount(), reason="a small disk needs a mount namespace")
 @pytest.mark.parametrize("how", ["delete", "empty"])
 def test_room_made_by_taking_the_output_away_loses_nothing(penstock, how):
     write_input(penstock, 15_000, {})
