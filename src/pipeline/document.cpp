@@ -8,6 +8,7 @@
 
 #include "core/number.hpp"
 #include "core/text.hpp"
+#include "expr/go_template/template.hpp"
 #include "pipeline/configure.hpp"
 #include "pipeline/members.hpp"
 
@@ -197,6 +198,17 @@ class PipelineReader {
     return names;
   }
 
+  std::optional<expr::Compiled> read_condition(const Members& members) {
+    const Node* node = members.text("condition");
+    if (node == nullptr || trim(node->text).empty()) return std::nullopt;
+    warn_if_newer(node, {2, 1});
+    Result<expr::Template> condition = expr::Template::parse(node->text);
+    if (condition.ok()) return std::move(*condition);
+    diagnostics_.error("invalid-condition", span_within(*node, condition.error().range),
+                       condition.error().within("condition"));
+    return std::nullopt;
+  }
+
   std::optional<std::vector<Mention>> read_inputs(const Members& members, bool allowed) {
     const Node* node = members.find("inputs");
     if (node == nullptr) return std::nullopt;
@@ -256,7 +268,8 @@ class PipelineReader {
       const Members members(*node, "processor", processor_keys, diagnostics_);
       StepDraft& step = steps.emplace_back();
       identify(step, read_id(*node, members, "", max_component_name_bytes), parent_id, taken);
-      for (const char* key : {"condition", "attributes"}) refuse_unsupported(members.find(key));
+      refuse_unsupported(members.find("attributes"));
+      step.plan.condition = read_condition(members);
       if (const Node* tables = members.find("tables")) step.plan.tables = read_tables(*tables);
       std::ignore = members.count("workers", 1);  // Every step runs on all cores.
       step.inputs = read_inputs(members, take_inputs);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <set>
 
 #include "core/limits.hpp"
 #include "core/secrets.hpp"
@@ -29,6 +30,23 @@ Variable variable_at(std::string_view text) {
   const std::string_view written(
       text.begin(), one_character ? text.begin() + 2 : std::find_if_not(text.begin() + 1, text.end(), is_ascii_word));
   return {written, std::string(written.substr(1))};
+}
+
+/// The names that `text`, if it is a Go template, declares with `$x :=` or `$i, $x :=`.
+std::set<std::string, std::less<>> template_variables(std::string_view text) {
+  std::set<std::string, std::less<>> names;
+  if (text.find("{{") == std::string_view::npos) return names;
+  for (std::size_t at = 0; (at = text.find(":=")) != std::string_view::npos; text.remove_prefix(at + 2)) {
+    for (std::string_view before = trim_end(text.substr(0, at));;
+         before = trim_end(before.substr(0, before.size() - 1))) {
+      const std::size_t dollar = before.rfind('$');
+      if (dollar == std::string_view::npos || !std::ranges::all_of(before.substr(dollar + 1), is_ascii_word)) break;
+      names.emplace(before.substr(dollar + 1));
+      before = trim_end(before.substr(0, dollar));
+      if (!before.ends_with(',')) break;
+    }
+  }
+  return names;
 }
 
 class Expander {
@@ -77,12 +95,15 @@ class Expander {
     if (text.find('$') == std::string::npos) return;
     // Braces are sought only up to the last one, so that many unclosed `${` cost no more than one.
     const std::size_t braces_end = text.rfind('}') + 1;
+    const auto declared = template_variables(text);
     std::string expanded;
     std::size_t done = 0;
     for (std::size_t at = 0; (at = text.find('$', done)) != std::string::npos;) {
       const std::string_view rest = std::string_view(text).substr(at);
       const Variable variable = variable_at(at >= braces_end && rest.starts_with("${") ? "$" : rest);
-      expanded.append(text, done, at - done).append(replacement(variable, span, which));
+      const bool is_declared = !variable.braced && declared.contains(variable.name);
+      expanded.append(text, done, at - done)
+          .append(is_declared ? variable.written : replacement(variable, span, which));
       done = at + variable.written.size();
     }
     text = expanded.append(text, done);

@@ -100,7 +100,8 @@ pipelines:
         ({"processors": [STEP, STEP]}, "duplicate-id"),
         ({"processors": [{"id": "step"}]}, "missing-key"),
         ({"processors": [STEP | {"workers": -1}]}, "invalid-value"),
-        ({"processors": [STEP | {"condition": "{{ true }}"}]}, "unsupported"),
+        ({"processors": [STEP | {"condition": "{{ true"}]}, "invalid-condition"),
+        ({"processors": [STEP | {"condition": ["true"]}]}, "wrong-type"),
         ({"processors": [STEP | {"tables": []}]}, "invalid-value"),
         ({"dead-letter-queue": {"window-size": 2, "window-nack-threshold": 2}}, "invalid-value"),
         ({"dead-letter-queue": {"plugin": "file"}}, "missing-setting"),
@@ -287,7 +288,7 @@ def test_many_pipelines_and_a_long_chain_written_backwards(penstock):
     assert len(result["pipelines"]) == count + 1
 
 
-def test_conduits_own_files_lack_only_plugins_and_conditions(penstock):
+def test_conduits_own_files_lack_only_plugins(penstock):
     files = sorted((ROOT.parent / "shared/vectors/conduit/pipelines").glob("*"))
     if not files:
         pytest.skip("the outside test vectors are absent")
@@ -296,7 +297,7 @@ def test_conduits_own_files_lack_only_plugins_and_conditions(penstock):
         for problem in report(penstock, path=file)["diagnostics"]:
             if problem["severity"] == "error":
                 name = re.search('"(.*?)"', problem["message"])[1]
-                assert problem["code"] == "unknown-plugin" and name not in plugins or name == "condition", problem
+                assert problem["code"] == "unknown-plugin" and name not in plugins, problem
 
 
 def test_the_manuals_pipelines_are_valid(penstock):

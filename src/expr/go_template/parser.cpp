@@ -1,0 +1,377 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "core/text.hpp"
+#include "expr/function.hpp"
+#include "expr/go_template/data.hpp"
+#include "expr/go_template/lexer.hpp"
+#include "expr/go_template/statements.hpp"
+#include "expr/go_template/template.hpp"
+
+namespace penstock::expr {
+namespace go {
+namespace {
+
+using Kind = Token::Kind;
+
+/// Of blocks, parentheses and the commands of a pipeline together, which are all walked recursively.
+constexpr std::size_t max_depth = 200;
+
+struct Operand {
+  NodePtr node;
+  std::optional<Part> part;  ///< Set if it is known at load to be this part of the record.
+};
+
+/// The names that are in reach at one place of a definition.
+struct Context {
+  struct Variable {
+    std::string_view name;
+    Slot slot = 0;
+  };
+
+  std::vector<Variable> variables;
+  std::size_t slot_count = 1;
+  std::optional<Part> root;
+  std::optional<Part> dot_part;
+  Slot dot = 0;
+  bool in_loop = false;
+};
+
+class Parser {
+ public:
+  Parser(std::string_view text, std::vector<Token> tokens, Program& program)
+      : text_(text), tokens_(std::move(tokens)), program_(program) {}
+
+  Result<NodePtr> parse() && {
+    if (is_lone_action()) {
+      take();
+      const Token& first = peek();
+      NodePtr value = PENSTOCK_TRY(parse_pipeline()).node;
+      const std::string_view source = since(first);
+      PENSTOCK_TRY(expect_close());
+      return make_lone_action(std::move(value), source);
+    }
+    program_.joins_text = true;
+    machine_->main = {PENSTOCK_TRY(parse_block()), context_.slot_count};
+    if (peek().kind != Kind::end_of_input) return unexpected(peek(1), "it belongs to no if, with or range");
+    for (const Token* name : invoked_) {
+      if (defined_.contains(name->value.chars())) continue;
+      return error(*name, "no template is named " + quoted(name->value.chars()), "add it with {{ define }}");
+    }
+    return make_template(std::move(machine_));
+  }
+
+ private:
+  [[nodiscard]] const Token& peek(std::size_t ahead = 0) const {
+    return tokens_[std::min(next_ + ahead, tokens_.size() - 1)];
+  }
+  const Token& take() { return tokens_[next_++]; }
+  [[nodiscard]] bool at(std::string_view spelling, std::size_t ahead = 0) const {
+    return peek(ahead).kind != Kind::text && peek(ahead).spelling == spelling;
+  }
+  bool take_if(std::string_view spelling) { return at(spelling) && (take(), true); }
+  /// Takes `{{ keyword`.
+  bool take_action(std::string_view keyword) { return at(keyword, 1) && take_if("{{") && take_if(keyword); }
+  /// The text from `first` to the last token that was taken.
+  [[nodiscard]] std::string_view since(const Token& first) const {
+    return {first.spelling.begin(), tokens_[next_ - 1].spelling.end()};
+  }
+
+  [[nodiscard]] Error error(const Token& token, std::string message, std::string remedy) const {
+    return config_error(std::move(message), std::move(remedy)).at(range_in(text_, token.spelling));
+  }
+  [[nodiscard]] Error unexpected(const Token& token, std::string remedy) const {
+    return error(token, "unexpected " + quoted(token.spelling), std::move(remedy));
+  }
+  Status expect_close() {
+    if (peek().kind != Kind::close) return unexpected(peek(), "end the action with }}");
+    take();
+    return {};
+  }
+  Status expect_end(const Token& keyword) {
+    if (take_action("end")) return expect_close();
+    if (peek().kind != Kind::end_of_input) return unexpected(peek(1), "write {{ end }} first");
+    return error(keyword, fmt::format("this {} has no end", keyword.spelling), "add {{ end }}");
+  }
+  Status descend() {
+    if (++depth_ <= max_depth) return {};
+    return error(peek(), fmt::format("the template nests over {} deep", max_depth), "split it up with variables");
+  }
+
+  [[nodiscard]] bool is_lone_action() const {
+    const auto is_binding = [](const Token& token) {
+      return token.kind == Kind::sign && token.spelling.ends_with('=');
+    };
+    return at("{{") && std::ranges::find(tokens_, Kind::close, &Token::kind) + 2 == tokens_.end() &&
+           std::ranges::none_of(tokens_, is_binding) && !is_keyword(peek(1));
+  }
+  static bool is_keyword(const Token& token) {
+    static const std::set<std::string_view> keywords{"if",    "else",     "end",    "with",     "range",
+                                                     "break", "continue", "define", "template", "block"};
+    return keywords.contains(token.spelling);
+  }
+
+  /// Stops before `{{ else`, `{{ end` or the end of the text.
+  Result<Block> parse_block() {
+    PENSTOCK_TRY(descend());
+    Block block;
+    while (peek().kind != Kind::end_of_input && !(at("{{") && (at("else", 1) || at("end", 1)))) {
+      if (const Token& token = take(); token.kind == Kind::text) {
+        block.push_back(make_text(token.spelling));
+      } else if (const Token& keyword = peek(); depth_ == 1 && take_if("define")) {
+        PENSTOCK_TRY(parse_definition(keyword, *PENSTOCK_TRY(parse_name())));
+      } else {
+        block.push_back(PENSTOCK_TRY(parse_action()));
+      }
+    }
+    --depth_;
+    return block;
+  }
+
+  Result<StatementPtr> parse_action() {
+    const Token& first = peek();
+    if (take_if("if") || take_if("with")) return parse_choice(first);
+    if (take_if("range")) return parse_loop(first);
+    if (take_if("template") || take_if("block")) return parse_invocation(first);
+    if (take_if("break") || take_if("continue")) {
+      if (!context_.in_loop) return unexpected(first, "it works only inside range");
+      PENSTOCK_TRY(expect_close());
+      return make_jump(first.spelling == "break" ? Flow::break_loop : Flow::continue_loop);
+    }
+    const bool binds = at_binding();
+    NodePtr value = PENSTOCK_TRY(parse_pipeline()).node;
+    const std::string_view source = since(first);
+    PENSTOCK_TRY(expect_close());
+    return binds ? make_silent(std::move(value)) : make_output(std::move(value), source);
+  }
+
+  /// Parses a block in which the dot is another value.
+  Result<Block> parse_block_with(Slot dot, std::optional<Part> part) {
+    std::swap(context_.dot, dot);
+    std::swap(context_.dot_part, part);
+    Result<Block> block = parse_block();
+    context_.dot = dot;
+    context_.dot_part = part;
+    return block;
+  }
+
+  Result<StatementPtr> parse_choice(const Token& keyword) {
+    const std::size_t outer_variables = context_.variables.size();
+    std::vector<Branch> branches;
+    bool has_else = false;
+    do {
+      Operand test = PENSTOCK_TRY(parse_pipeline());
+      PENSTOCK_TRY(expect_close());
+      if (keyword.spelling == "with") {
+        const Slot dot = context_.slot_count++;
+        Block body = PENSTOCK_TRY(parse_block_with(dot, test.part));
+        branches.push_back({make_assignment(*machine_, dot, std::move(test.node)), std::move(body)});
+      } else {
+        Block body = PENSTOCK_TRY(parse_block());
+        branches.push_back({std::move(test.node), std::move(body)});
+      }
+      has_else = take_action("else");
+    } while (has_else && take_if(keyword.spelling));
+    if (has_else) {
+      PENSTOCK_TRY(expect_close());
+      branches.push_back({nullptr, PENSTOCK_TRY(parse_block())});
+    }
+    PENSTOCK_TRY(expect_end(keyword));
+    context_.variables.resize(outer_variables);
+    return make_choice(std::move(branches));
+  }
+
+  Result<StatementPtr> parse_loop(const Token& keyword) {
+    const std::size_t outer_variables = context_.variables.size();
+    std::vector<const Token*> names;
+    if (peek().kind == Kind::variable && at(",", 1)) {
+      names.push_back(&take());
+      take();
+      if (!at_binding()) return unexpected(peek(), "write range $key, $item := ...");
+    }
+    if (at_binding()) names.push_back(&take());
+    const bool declares = !names.empty() && take().spelling == ":=";
+
+    Loop loop;
+    loop.collection = PENSTOCK_TRY(parse_commands()).node;
+    loop.dot = context_.slot_count++;
+    for (const Token* name : names) loop.variables.push_back(PENSTOCK_TRY(bind(*name, declares)));
+    PENSTOCK_TRY(expect_close());
+    const bool was_in_loop = std::exchange(context_.in_loop, true);
+    loop.body = PENSTOCK_TRY(parse_block_with(loop.dot, std::nullopt));
+    context_.in_loop = was_in_loop;
+    if (take_action("else")) {
+      PENSTOCK_TRY(expect_close());
+      loop.otherwise = PENSTOCK_TRY(parse_block());
+    }
+    PENSTOCK_TRY(expect_end(keyword));
+    context_.variables.resize(outer_variables);
+    return make_loop(std::move(loop));
+  }
+
+  Result<const Token*> parse_name() {
+    if (!peek().value.is(Type::text)) return unexpected(peek(), "name the template in double quotes");
+    return &take();
+  }
+
+  Status parse_definition(const Token& keyword, const Token& name) {
+    PENSTOCK_TRY(expect_close());
+    const std::size_t spaces = peek().kind == Kind::text && trim(peek().spelling).empty() ? 1 : 0;
+    const bool is_blank = at("{{", spaces) && at("end", spaces + 1);
+    Context outer = std::exchange(context_, {});
+    Definition definition{PENSTOCK_TRY(parse_block()), context_.slot_count};
+    context_ = std::move(outer);
+    // A blank definition is a placeholder, which gives way to any other.
+    bool& has_content = defined_[name.value.chars()];
+    if (has_content && !is_blank) return error(name, "this template is defined twice", "rename one of them");
+    if (!has_content) machine_->named[std::string(name.value.chars())] = std::move(definition);
+    has_content = has_content || !is_blank;
+    return expect_end(keyword);
+  }
+
+  Result<StatementPtr> parse_invocation(const Token& keyword) {
+    const Token& name = *PENSTOCK_TRY(parse_name());
+    invoked_.push_back(&name);
+    NodePtr argument = peek().kind == Kind::close ? make_constant(Value()) : PENSTOCK_TRY(parse_pipeline()).node;
+    PENSTOCK_TRY(keyword.spelling == "block" ? parse_definition(keyword, name) : expect_close());
+    return make_invocation(machine_->named[std::string(name.value.chars())], std::move(argument));
+  }
+
+  [[nodiscard]] bool at_binding() const { return peek().kind == Kind::variable && (at(":=", 1) || at("=", 1)); }
+
+  /// The slot of a new variable, or of one that is in reach.
+  Result<Slot> bind(const Token& name, bool declares) {
+    std::vector<Context::Variable>& variables = context_.variables;
+    if (name.spelling == "$") return error(name, "$ cannot be changed", "give the variable a name, as in $x");
+    if (declares) return variables.emplace_back(Context::Variable{name.spelling, context_.slot_count++}).slot;
+    const auto found = std::ranges::find(variables.rbegin(), variables.rend(), name.spelling, &Context::Variable::name);
+    if (found != variables.rend()) return found->slot;
+    return error(name, "unknown variable " + quoted(name.spelling), "declare it with :=, or set it in the environment");
+  }
+
+  Result<Operand> parse_pipeline() {
+    if (!at_binding()) return parse_commands();
+    const Token& name = take();
+    const bool declares = take().spelling == ":=";
+    NodePtr value = PENSTOCK_TRY(parse_commands()).node;
+    return Operand{make_assignment(*machine_, PENSTOCK_TRY(bind(name, declares)), std::move(value))};
+  }
+
+  [[nodiscard]] bool at_command_end() const { return peek().kind == Kind::close || at("|") || at(")"); }
+  [[nodiscard]] bool at_function() const {
+    return peek().kind == Kind::word && !at("true") && !at("false") && !at("nil") && !is_keyword(peek());
+  }
+
+  Result<Operand> parse_commands() {
+    const std::size_t outer_depth = depth_;
+    const Token& first = peek();
+    PENSTOCK_TRY(descend());
+    if (at("nil")) return unexpected(first, "nil can only be an argument");
+    Operand result = at_function() ? Operand{PENSTOCK_TRY(parse_call({}))} : PENSTOCK_TRY(parse_operand());
+    if (!at_command_end())
+      return unexpected(peek(), "only a function takes arguments, and it comes first, as in eq A B");
+    while (at("|")) {
+      Argument piped{std::move(result.node), range_in(text_, since(first))};
+      take();
+      PENSTOCK_TRY(descend());
+      if (!at_function()) return unexpected(peek(), "name a function after |");
+      result = {PENSTOCK_TRY(parse_call(std::move(piped)))};
+    }
+    depth_ = outer_depth;
+    return result;
+  }
+
+  Result<NodePtr> parse_call(std::optional<Argument> piped) {
+    const Token& name = take();
+    std::vector<Argument> arguments;
+    while (!at_command_end()) {
+      const Token& first = peek();
+      if (!first.follows_space) return unexpected(first, "put spaces between a function and its arguments");
+      NodePtr value = PENSTOCK_TRY(parse_operand()).node;
+      arguments.push_back({std::move(value), range_in(text_, since(first))});
+    }
+    if (piped) arguments.push_back(std::move(*piped));
+    return call(name, std::move(arguments));
+  }
+
+  Result<NodePtr> call(const Token& name, std::vector<Argument> arguments) {
+    const TextRange range = range_in(text_, name.spelling);
+    if ((name.spelling == "and" || name.spelling == "or") && arguments.size() > 1) {
+      std::vector<NodePtr> operands;
+      operands.reserve(arguments.size());
+      for (Argument& argument : arguments) operands.push_back(std::move(argument.node));
+      return make_short_circuit(name.spelling == "or", std::move(operands));
+    }
+    const Result<const Function*> function = library_of(Language::go_template).find(name.spelling);
+    if (!function.ok()) return function.error().at(range);
+    return make_call(**function, std::move(arguments), range, program_);
+  }
+
+  Operand variable(Slot slot, std::optional<Part> part) {
+    return {part ? make_part(*part) : make_variable(*machine_, slot), part};
+  }
+
+  Result<Operand> parse_term() {
+    if (at_function()) return Operand{PENSTOCK_TRY(call(take(), {}))};
+    if (take_if("nil")) return Operand{make_constant(Value())};
+    if (at("true") || at("false")) return Operand{make_constant(Value::of_boolean(take().spelling == "true"))};
+    if (take_if("$")) return variable(0, context_.root);
+    if (take_if(".") || peek().kind == Kind::field) return variable(context_.dot, context_.dot_part);
+    if (peek().kind == Kind::literal) return Operand{make_constant(take().value)};
+    if (peek().kind == Kind::variable) return variable(PENSTOCK_TRY(bind(take(), false)), std::nullopt);
+    const Token& open = peek();
+    if (!take_if("(")) return unexpected(open, "write a value here");
+    Result<Operand> inner = parse_pipeline();
+    if (inner.ok() && !take_if(")")) return error(open, "this parenthesis is not closed", "add )");
+    return inner;
+  }
+
+  /// A term and the fields after it. Parts of the record are resolved here, so that it need not be built as a map.
+  Result<Operand> parse_operand() {
+    const Token& first = peek();
+    Operand operand = PENSTOCK_TRY(parse_term());
+    std::vector<std::string_view> names;
+    while (peek().kind == Kind::field && (&peek() == &first || !peek().follows_space)) {
+      const Token& field = take();
+      const std::string_view name = field.spelling.substr(1);
+      const std::optional<Part> part = operand.part;
+      if (first.kind == Kind::dot || operand.node->constant()) return unexpected(field, "only a map has fields");
+      if (names.empty() && (part == Part::payload || (part == Part::record && name != "Bytes"))) {
+        const Result<Part> member = member_of(*part, name);
+        if (!member.ok()) return member.error().at(range_in(text_, field.spelling));
+        operand = variable(0, *member);
+      } else if (part == Part::position || part == Part::operation ? name != "String"
+                                                                   : part == Part::metadata && !names.empty()) {
+        return error(field, "text has no field " + quoted(name),
+                     part == Part::metadata ? R"(read a key with dots as in index .Metadata "a.b")" : "remove it");
+      } else {
+        names.push_back(name);
+      }
+    }
+    if (names.empty()) return operand;
+    return Operand{make_chain(std::move(operand.node), names, operand.part.has_value())};
+  }
+
+  std::string_view text_;
+  std::vector<Token> tokens_;
+  std::size_t next_ = 0;
+  std::size_t depth_ = 0;
+  Program& program_;
+  std::unique_ptr<Machine> machine_ = std::make_unique<Machine>();
+  Context context_{.root = Part::record, .dot_part = Part::record};
+  std::map<std::string_view, bool> defined_;  // Whether the definition is more than white space.
+  std::vector<const Token*> invoked_;
+};
+
+}  // namespace
+}  // namespace go
+
+Status compile_go_template(std::string_view text, Program& program) {
+  std::vector<go::Token> tokens = PENSTOCK_TRY(go::tokenize(text, program.constants));
+  program.root = PENSTOCK_TRY(go::Parser(text, std::move(tokens), program).parse());
+  return {};
+}
+
+}  // namespace penstock::expr
