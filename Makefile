@@ -63,6 +63,8 @@ format: needs-lint
 docs: all
 	build/penstock plugins --markdown > build/plugins.md
 	mv build/plugins.md docs/plugins.md
+	build/penstock functions --markdown > build/functions.md
+	mv build/functions.md docs/functions.md
 
 bench: all needs-bench build/bench/json_floor build/bench/measure
 	@/usr/bin/python3 -m bench $(subst $(comma), ,$(ONLY))

@@ -12,6 +12,7 @@
 #include "cli/config.hpp"
 #include "cli/eval.hpp"
 #include "cli/exit_code.hpp"
+#include "cli/functions.hpp"
 #include "cli/init.hpp"
 #include "cli/plugins.hpp"
 #include "cli/preview.hpp"
@@ -40,6 +41,7 @@ class CommandLine {
     add_validate(app_);
     add_test();
     add_plugins();
+    add_functions();
     add_init();
     add_validate(*app_.add_subcommand("pipelines", "Conduit's spelling: `pipelines validate`.")
                       ->alias("pipeline")
@@ -144,6 +146,16 @@ class CommandLine {
     command.add_flag("--json", json_, "Print the results as JSON.");
   }
 
+  void add_functions() {
+    CLI::App& command = add_command(app_, "functions", "List the functions of expressions, or describe one.", [this] {
+      if (markdown_) return show_functions(function_, PluginView::markdown);
+      return show_functions(function_, json_ ? PluginView::json : PluginView::text);
+    });
+    command.add_option("NAME", function_, "The function or family to describe.");
+    CLI::Option* json = command.add_flag("--json", json_, "Print the descriptions as JSON.");
+    command.add_flag("--markdown", markdown_, "Print the reference page.")->excludes(json);
+  }
+
   void add_plugins() {
     CLI::App& command = add_command(app_, "plugins", "List the plugins and formats, or describe one.", [this] {
       if (markdown_) return show_plugins(plugin_, PluginView::markdown);
@@ -213,6 +225,7 @@ class CommandLine {
   std::optional<std::string> path_;
   std::optional<std::string> state_;
   std::optional<std::string> plugin_;
+  std::optional<std::string> function_;
   std::string template_ = template_names().front();
   PreviewRequest preview_;
   EvalRequest eval_;
