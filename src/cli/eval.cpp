@@ -10,6 +10,7 @@
 #include "core/secrets.hpp"
 #include "engine/preview.hpp"
 #include "engine/preview_fields.hpp"
+#include "expr/go_template/template.hpp"
 #include "pipeline/configure.hpp"
 
 namespace penstock::cli {
@@ -20,7 +21,7 @@ using namespace std::chrono_literals;
 /// Text with no `${ }` is its own result, which nobody means by `1 + 2` or, given a record, by `Cost`.
 bool lacks_braces(const EvalRequest& request) {
   const std::string& text = request.text;
-  if (text.find("${") != std::string::npos) return false;
+  if (request.is_template || text.find("${") != std::string::npos) return false;
   const std::size_t call = text.find('(');
   if (call != std::string::npos && text.find(':') < call && text.find(' ') > call) return true;
   const bool has_operator = text.find_first_of("+-*/%<>=!?&|(") != std::string::npos;
@@ -33,7 +34,8 @@ Result<expr::Compiled> compile(const EvalRequest& request) {
                         "write ${" + request.text + "}, in single quotes so that the shell leaves it alone")
         .at({0, request.text.size()});
   }
-  return expr::Compiled::compile(request.text, expr::compile_expression_language);
+  return expr::Compiled::compile(request.text,
+                                 request.is_template ? expr::compile_go_template : expr::compile_expression_language);
 }
 
 void print_in_place(const Error& error, const std::string& text) {

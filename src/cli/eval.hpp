@@ -11,6 +11,7 @@ struct EvalRequest {
   std::string text;
   std::optional<std::string> record_path;
   std::string record_format = "sdc";
+  bool is_template = false;
   bool json = false;
 };
 

@@ -127,6 +127,7 @@ class CommandLine {
     command.add_option("--record-format", eval_.record_format, "The format of that file. Default: sdc.")
         ->type_name("NAME")
         ->needs(record->type_name("FILE"));
+    command.add_flag("--template", eval_.is_template, "EXPR is a Go template.");
     command.add_flag("--json", eval_.json, "Print the result as an sdc field, with its type.");
   }
 

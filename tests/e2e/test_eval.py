@@ -47,6 +47,13 @@ def test_a_record_in_another_format_from_standard_input(penstock):
     assert done.stdout == f"{10**30 + 1}\n"
 
 
+def test_a_go_template(penstock):
+    penstock.write("in.sdc", sdc({"Cost": COST}))
+    text = '{{ index .Metadata "shop" }}-{{ .Operation }}'
+    assert penstock("eval", "--template", text, "--record", "in.sdc").stdout == "north-create\n"
+    assert "^" in penstock("eval", "--template", "{{ nope 1 }}", expect=2).stderr
+
+
 def test_a_syntax_error_is_underlined(penstock):
     done = penstock("eval", "${1 + record:valeu('/a')}", expect=2)
     _, line, underline, remedy = done.stderr.splitlines()

@@ -5,7 +5,7 @@ import pty
 import subprocess
 
 import pytest
-from harness import destination, processor, source, text, wrapped
+from harness import ROOT, destination, processor, source, text, wrapped
 
 
 def rows_through(penstock, rows, *processors, outputs=None):
@@ -161,9 +161,12 @@ def test_unknown_is_shown_apart_from_null(penstock):
 def test_skipped_records_say_why(penstock):
     tables = [("orders", 1), ("orders", 2), ("users", 1)]
     penstock.write("in", "".join(wrapped({"n": n}, metadata={"opencdc.collection": name}) for name, n in tables))
-    step = processor("expression", fields={"/n": "${0}"}) | {"tables": ["orders"]}
+    step = processor("expression", fields={"/n": "${0}"}) | {
+        "tables": ["orders"],
+        "condition": "{{ eq .Payload.After.n 1 }}",
+    }
     penstock.pipeline(source("in", format="opencdc"), destination("out"), processors=[step])
-    assert [record[1]["outcome"] for record in steps(penstock)] == ["passed", "passed", "skippedByTables"]
+    assert [record[1]["outcome"] for record in steps(penstock)] == ["passed", "skippedByCondition", "skippedByTables"]
     assert "skipped by tables" in preview(penstock).stdout
 
 
@@ -237,3 +240,12 @@ def test_colour_on_a_terminal(penstock, monkeypatch, no_colour):
     os.close(screen)
     assert b"(file)" in shown
     assert (b"\x1b[" not in shown) == no_colour
+
+
+def test_headers_show_the_figures_of_price(penstock):
+    def price_rows(*arguments):
+        shown = penstock("preview", "pipeline.yaml", *arguments, cwd=ROOT / "examples" / "prices").stdout
+        return [line for line in shown.splitlines() if line.startswith("    + /Price ")]
+
+    assert price_rows("--headers")[0].endswith("230000.6250  +@precision=13  +@scale=4")
+    assert "@" not in price_rows()[0]
