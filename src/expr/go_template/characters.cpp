@@ -12,7 +12,7 @@ char32_t take_character(std::string_view& rest) {
   const auto* bytes = reinterpret_cast<const std::uint8_t*>(rest.data());
   std::size_t size = 0;
   UChar32 code = 0;
-  U8_NEXT(bytes, size, rest.size(), code);
+  U8_NEXT(bytes, size, rest.size(), code);  // NOLINT(bugprone-inc-dec-in-conditions): within ICU's macro.
   rest.remove_prefix(code < 0 ? 1 : size);
   return code < 0 ? replacement_character : static_cast<char32_t>(code);
 }

@@ -128,7 +128,7 @@ class Formatter {
     if (is_number(value) && directive_.verb != 's') return write_number(value);
     if (directive_.is_one_of("vs") || (value.is_text_or_bytes() && directive_.is_one_of("qxX")) ||
         (value.is(Type::boolean) && directive_.verb == 't')) {
-      Buffer& text = part_;
+      Buffer& text = unpadded;
       text.clear();
       PENSTOCK_TRY(print(text, value, scope_));
       return write_text(text.view());
@@ -159,9 +159,9 @@ class Formatter {
   Status write_number(Value number) {
     if (directive_.verb == 'v' || (directive_.is_one_of("gG") && !directive_.precision)) {
       if (directive_.precision && !number.is(Type::integer)) return write_real(number, 'g');
-      part_.clear();
-      PENSTOCK_TRY(print(part_, number, scope_));
-      return pad_number(part_.view(), {}, directive_.precision.value_or(0));
+      unpadded.clear();
+      PENSTOCK_TRY(print(unpadded, number, scope_));
+      return pad_number(unpadded.view(), {}, directive_.precision.value_or(0));
     }
     if (directive_.is_one_of("eEfFgG")) return write_real(number, directive_.verb);
     const Result<std::string_view> whole = decimal::rescale(PENSTOCK_TRY(to_decimal(number, scope_.values)), 0,
@@ -180,9 +180,9 @@ class Formatter {
       Buffer character;
       append_character(character, is_character(integer) ? static_cast<char32_t>(integer) : replacement_character);
       if (verb == 'c') return pad(character.view());
-      part_.clear();
-      append_quoted(part_, character.view(), '\'', directive_.has('+'));
-      return pad(part_.view());
+      unpadded.clear();
+      append_quoted(unpadded, character.view(), '\'', directive_.has('+'));
+      return pad(unpadded.view());
     }
     const std::string radix = verb == 'O'            ? "0o"
                               : !directive_.has('#') ? ""
@@ -211,7 +211,7 @@ class Formatter {
   std::size_t next_ = 0;
   bool is_reordered_ = false;
   Directive directive_;
-  static inline thread_local Buffer part_;  // Text that is yet to be cut or padded.
+  static inline thread_local Buffer unpadded;  // Text that is yet to be cut or padded.
 };
 
 }  // namespace
