@@ -83,6 +83,7 @@ void print_descriptions(std::span<const Section> sections) {
 void print_row(const Function& function) {
   const auto cell = [](const std::string& text) { return join(split(text, '|'), "\\|"); };
   std::vector<std::string> examples;
+  examples.reserve(function.examples.size());
   for (const Function::Example& example : function.examples) examples.push_back(describe(example, "`"));
   fmt::print("| `{}` | {} | {} | {} |\n", function.signature(), result_name(function), cell(explain(function)),
              cell(join(examples, "<br>")));

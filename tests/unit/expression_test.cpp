@@ -135,7 +135,7 @@ const std::map<std::string_view, Difference> deliberate_differences{
     {"ddfb79a3", {"a missing attribute is null in arithmetic, not 0", "null"}},
 };
 
-class StreamSetsVectors : public Expressions {
+class ExpressionVectors : public Expressions {
  protected:
   static std::span<const std::string_view> names_in(Value map) {
     return map.is(Type::map) ? map.shape().names : std::span<const std::string_view>();
@@ -212,7 +212,7 @@ class StreamSetsVectors : public Expressions {
   static constexpr std::int64_t picos_per_milli = picos_per_second / 1000;
 };
 
-TEST_F(StreamSetsVectors, ExpressionsAgreeExceptWhereWeDifferOnPurpose) {
+TEST_F(ExpressionVectors, ExpressionsAgreeExceptWhereWeDifferOnPurpose) {
   std::ifstream file("../shared/vectors/streamsets/expressions.jsonl");
   if (!file) GTEST_SKIP() << "the StreamSets vectors are absent";
   std::size_t count = 0;
