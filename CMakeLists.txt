@@ -46,6 +46,19 @@ target_include_directories(penstock_objects PUBLIC src)
 target_link_libraries(penstock_objects PUBLIC
                       PkgConfig::SYSTEM_LIBRARIES ${CCTZ} Threads::Threads fmt::fmt simdjson::simdjson)
 
+# JavaScriptCore is opened at run time, so only its headers are needed. Our JavaScript is embedded as one function.
+pkg_check_modules(JAVASCRIPTCORE REQUIRED javascriptcoregtk-4.1)
+file(GLOB bridge_files CONFIGURE_DEPENDS src/processors/javascript/bridge/*.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${bridge_files})
+foreach(bridge_file IN LISTS bridge_files)
+  file(READ ${bridge_file} bridge_part)
+  string(APPEND bridge "${bridge_part}")
+endforeach()
+file(CONFIGURE OUTPUT generated/javascript_bridge.inc @ONLY CONTENT
+     [[R"js((function (host, memory, limits) { "use strict"; @bridge@ return entryPoints; }))js"]])
+set_source_files_properties(src/processors/javascript/worker_main.cpp PROPERTIES
+                            INCLUDE_DIRECTORIES "${CMAKE_BINARY_DIR}/generated;${JAVASCRIPTCORE_INCLUDE_DIRS}")
+
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(penstock ${command_sources})
 target_compile_definitions(penstock PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")

@@ -5,10 +5,10 @@ cd "$(dirname "$0")/.."
 
 build=(g++ cmake ninja-build mold ccache pkg-config
   libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev
-  libgmp-dev libre2-dev libcctz-dev libicu-dev tzdata)
+  libgmp-dev libre2-dev libcctz-dev libicu-dev libjavascriptcoregtk-4.1-dev tzdata)
 python=(python3-venv ca-certificates)
 test=(libgtest-dev libgmock-dev librapidcheck-dev)
-lint=(clang-format-19 clang-tidy-19)
+lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
 bench=(python3)
 
 install_packages() {

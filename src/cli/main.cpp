@@ -23,6 +23,7 @@
 #include "core/secrets.hpp"
 #include "core/text.hpp"
 #include "pipeline/load.hpp"
+#include "processors/javascript/worker_main.hpp"
 
 namespace penstock::cli {
 namespace {
@@ -239,6 +240,7 @@ class CommandLine {
 }  // namespace penstock::cli
 
 int main(int argc, char** argv) {
+  penstock::javascript::serve_if_worker(argc, argv);
   using penstock::cli::ExitCode;
   ExitCode code = ExitCode::failed;
   try {

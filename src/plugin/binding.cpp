@@ -57,7 +57,7 @@ void GivenSettings::refuse(const Setting& setting, const Error& error) {
 
 void GivenSettings::refuse(std::string_view name, const Error& error) {
   const auto given = std::ranges::find(settings_, name, &Setting::name);
-  diagnostics_.error("invalid-setting", given == settings_.end() ? place_ : given->node->span,
+  diagnostics_.error("invalid-setting", given == settings_.end() ? place_ : span_within(*given->node, error.range),
                      error.within("setting " + quoted(name)));
 }
 
