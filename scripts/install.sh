@@ -5,9 +5,10 @@ cd "$(dirname "$0")/.."
 
 build=(g++ cmake ninja-build mold ccache pkg-config
   libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev
-  libgmp-dev libre2-dev libcctz-dev libicu-dev libjavascriptcoregtk-4.1-dev tzdata)
+  libgmp-dev libre2-dev libcctz-dev libicu-dev libjavascriptcoregtk-4.1-dev tzdata
+  libexpat1-dev zlib1g-dev libdeflate-dev libzstd-dev libsnappy-dev)
 python=(python3-venv ca-certificates)
-test=(libgtest-dev libgmock-dev librapidcheck-dev)
+test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
 lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
 bench=(python3)
 

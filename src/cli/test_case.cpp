@@ -51,7 +51,8 @@ class Trial {
     do {
       reader.take(batch_, batch_.values.map({}), batch_records_, Framer::More::none);
       run_batch(input.connector);
-    } while (!reader.needs_bytes());
+    } while (!reader.needs_bytes() && !reader.failure());
+    if (reader.failure()) outcome_.failures.push_back({0, source.full_id, reader.failure()->text()});
   }
 
   void feed_records(const TestData& input) {
@@ -89,9 +90,12 @@ class Trial {
       if (!status.ok()) failures.push_back({record.origin, plan.full_id, status.error().text()});
       if (encoded.ends.empty()) continue;
       if (!encoded.bytes.view().ends_with('\n')) encoded.bytes.append('\n');
+      // A header counts as part of the first record under it.
+      const std::string header = encoder->layout() ? encoder->layout()->header : "";
+      const bool shows_header = std::exchange(headers_[destination], header) != header && is_utf8(header);
       const Record plain = opencdc::with_extensions_in_metadata(record, batch_.values);
-      outcome_.arrivals[destination].push_back(
-          {std::string(encoded.bytes.view()), to_json(record_as_map(plain, batch_.values)), to_json(plain.image())});
+      outcome_.arrivals[destination].push_back({(shows_header ? header : "") + std::string(encoded.bytes.view()),
+                                                to_json(record_as_map(plain, batch_.values)), to_json(plain.image())});
     }
   }
 
@@ -100,6 +104,7 @@ class Trial {
   Flow flow_;
   Batch batch_;
   Outcome outcome_;
+  std::map<std::size_t, std::string> headers_;
 };
 
 /// The members of `actual` that `expected` has, and likewise within the payload.

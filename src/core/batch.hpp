@@ -32,6 +32,8 @@ class Batch {
   std::optional<Offset> start;
   std::vector<Unreadable> unreadable;
 
+  std::string format_context;  ///< For the decoder.
+
   std::string partition;
   std::uint64_t epoch = 0;
   /// Says, in a batch with no records, that the partition is gone. Send it only once all of it is acknowledged.
@@ -56,6 +58,7 @@ class Batch {
     offsets.clear();
     start.reset();
     unreadable.clear();
+    format_context.clear();
     partition.clear();
     epoch = 0;
     retires_partition = false;

@@ -11,6 +11,8 @@
 #include <filesystem>
 #include <system_error>
 
+#include "core/transcoding.hpp"
+
 namespace penstock {
 namespace {
 
@@ -127,6 +129,16 @@ Result<bool> File::try_lock() const {
   if (flock(descriptor(), LOCK_EX | LOCK_NB) == 0) return true;
   if (errno == EWOULDBLOCK) return false;
   return system_error("lock", name_);
+}
+
+std::string numbered_path(std::string_view path, std::string_view number) {
+  std::filesystem::path stem(path);
+  std::string endings;
+  for (int count = compression_of(path) == Compression::none ? 1 : 2; count > 0; --count) {
+    endings.insert(0, stem.extension());
+    stem.replace_extension();
+  }
+  return fmt::format("{}.{}{}", stem.string(), number, endings);
 }
 
 Status sync_parent_folder(const std::string& path) {

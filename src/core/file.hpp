@@ -92,6 +92,9 @@ class File {
   std::string name_;
 };
 
+/// Puts `number` before the endings of the file's name: `out.csv.gz` gives `out.1.csv.gz`.
+std::string numbered_path(std::string_view path, std::string_view number);
+
 /// Makes the folder entry of a new file durable.
 Status sync_parent_folder(const std::string& path);
 

@@ -13,30 +13,6 @@ void merge_by_origin(std::vector<Record>& into, std::span<const Record> more) {
 
 }  // namespace
 
-Status Encoded::add(Encoder& encoder, const Record& record, ValuePool& values) {
-  const std::size_t start = bytes.size();
-  Status status = encoder.encode(record, values, bytes);
-  if (!status.ok()) [[unlikely]] {
-    bytes.truncate(start);
-  } else if (!record.is_marker() || bytes.size() > start) {
-    ends.push_back(bytes.size());
-    origins.push_back(record.origin);
-  }
-  return status;
-}
-
-void Encoded::cut_at(std::uint32_t origin) {
-  origins.erase(std::ranges::lower_bound(origins, origin), origins.end());
-  ends.resize(origins.size());
-  bytes.truncate(ends.empty() ? 0 : ends.back());
-}
-
-void Encoded::clear() {
-  bytes.clear_and_trim();
-  ends.clear();
-  origins.clear();
-}
-
 Flow::Flow(const PipelinePlan& plan, StepObserver observer)
     : plan_(plan), observer_(std::move(observer)), streams_(plan.stream_count), stream_memory_(plan.stream_count) {
   for (const SourcePlan& source : plan.sources) {
@@ -52,6 +28,7 @@ Flow::Flow(const PipelinePlan& plan, StepObserver observer)
 
 void Flow::run(std::size_t source, Batch& batch) {
   values_ = &batch.values;
+  format_context_ = batch.format_context;
   failures_.clear();
   std::ranges::fill(streams_, std::span<const Record>());
   streams_[plan_.sources[source].output] = decode(source, batch);
@@ -90,7 +67,7 @@ void Flow::run_step(std::string_view id, StepState& step, std::span<const Record
                     std::span<std::vector<Record>> outputs) {
   for (std::vector<Record>& output : outputs) output.clear();
   rejections_.clear();
-  Step verdicts(*values_, plan_.facts, outputs, rejections_);
+  Step verdicts(*values_, plan_.facts, outputs, rejections_, format_context_);
   step.processor->process(admit(step, observer_ ? number_for_observer(input) : input, verdicts), verdicts);
   if (observer_) report(id, input, outputs);
 

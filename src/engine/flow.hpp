@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "core/batch.hpp"
+#include "engine/encoded.hpp"
 #include "engine/step_guard.hpp"
 #include "pipeline/plan.hpp"
 
@@ -19,22 +20,6 @@ struct Failure {
   std::string_view step;  ///< The full id of a source, processor or destination.
   Record record;
   Error error;
-};
-
-/// Records as one destination's encoder wrote them, back to back.
-struct Encoded {
-  Buffer bytes;
-  std::vector<std::size_t> ends;
-  std::vector<std::uint32_t> origins;
-
-  /// Keeps the entry only if the encoder succeeds.
-  Status add(Encoder& encoder, const Record& record, ValuePool& values);
-  /// Keeps only what came from source records before `origin`.
-  void cut_at(std::uint32_t origin);
-  void clear();
-  [[nodiscard]] std::size_t reserved_bytes() const {
-    return sizeof *this + bytes.capacity() + ends.capacity() * (sizeof ends[0] + sizeof origins[0]);
-  }
 };
 
 /// What one step or decoder did with a batch. Outside `input`, a record's `origin` is the index in `input` of the
@@ -60,6 +45,7 @@ class Flow {
   std::span<const Record> arrivals(std::size_t destination);
   /// Encodes the arrivals from source record `first_origin` on. A record that the encoder refuses is a failure.
   void encode(std::size_t destination, std::uint32_t first_origin, Encoded& out);
+  [[nodiscard]] Encoder& encoder(std::size_t destination) const { return *encoders_[destination]; }
   /// In source order.
   std::span<const Failure> failures();
 
@@ -88,6 +74,7 @@ class Flow {
   std::vector<std::unique_ptr<Encoder>> encoders_;
 
   ValuePool* values_ = nullptr;
+  std::string_view format_context_;
   std::vector<std::span<const Record>> streams_;
   std::vector<std::vector<Record>> stream_memory_;
   std::vector<Record> gathered_;

@@ -30,7 +30,12 @@ bool Gate::pass(Parcel& parcel, StateChanges& changes) {
       close(std::prev(last)->error);
       deliver = parcel.mark_after(origin);
       parcel.record_count = origin;
-      for (const auto& output : parcel.outputs) output->cut_at(origin);
+      for (std::size_t lane = 0; lane < parcel.outputs.size(); ++lane) {
+        const DestinationPlan& plan =
+            lane < plan_.destinations.size() ? plan_.destinations[lane] : *plan_.dead_letters.destination;
+        parcel.outputs[lane]->cut_at(origin);
+        parcel.outputs[lane]->seal(*plan.factory.make_encoder(), parcel.batch->offsets);
+      }
       break;
     }
     for (; first != last; ++first) {

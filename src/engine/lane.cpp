@@ -1,6 +1,7 @@
 #include "engine/lane.hpp"
 
 #include <algorithm>
+#include <deque>
 
 namespace penstock {
 namespace {
@@ -69,7 +70,7 @@ Status Lane::deliver() {
     }
     if (!sync_due_ && durable_.exchange(accepted) != accepted) on_durable_();
   }
-  return {};
+  return retrier_.run(plan_.full_id, context_.stop, [&] { return destination_->close(); });
 }
 
 bool Lane::take(Group& group) {
@@ -92,11 +93,20 @@ bool Lane::take(Group& group) {
 
 Status Lane::write(const Group& group) {
   std::vector<Delivery> deliveries;
+  std::deque<Mark> inner_marks;
   for (const auto& parcel : group) {
-    const Encoded& encoded = *parcel->outputs[output_];
     // A parcel with nothing for this lane needs no mark: read again, it would again hold nothing.
-    if (!encoded.ends.empty() || parcel->mark.retired) {
-      deliveries.push_back({encoded.bytes.view(), encoded.ends, &parcel->mark});
+    if (parcel->mark.retired) deliveries.push_back({.mark = &parcel->mark});
+    const std::vector<Encoded::Section>& sections = parcel->outputs[output_]->sections;
+    for (const Encoded::Section& section : sections) {
+      const Mark* mark = &section == &sections.back() ? &parcel->mark : nullptr;
+      if (mark == nullptr && section.whole_through) {
+        // The parcel's note vouches for all of the source up to its end, and so for this part too.
+        inner_marks.push_back(parcel->mark);
+        inner_marks.back().offset = *section.whole_through;
+        mark = &inner_marks.back();
+      }
+      deliveries.push_back({section.bytes, section.ends, mark, section.layout.get()});
     }
   }
   for (std::span rest(deliveries); !rest.empty();) {

@@ -122,10 +122,18 @@ class Tracer {
       Encoded encoded;
       const Status status = encoded.add(*encoders_[index], record, *journeys_[record.origin].trace.values);
       if (status.ok() && encoded.ends.empty()) continue;
-      Visit visit{.input = record, .outcome = Outcome::passed, .bytes = std::string(encoded.bytes.view())};
+      Visit visit{.input = record, .outcome = Outcome::passed};
+      if (status.ok())
+        visit.bytes = new_header(index, encoded.sections.front().layout) + std::string(encoded.bytes.view());
       if (!status.ok()) fail(visit, status.error());
       add(std::move(visit), destination, Role::destination, destination.inputs);
     }
+  }
+
+  /// A header is shown with the first record under it.
+  std::string new_header(std::size_t destination, const LayoutPtr& layout) {
+    const std::string header = layout ? layout->header : "";
+    return std::exchange(headers_[destination], header) == header ? "" : header;
   }
 
   void emit(Visit& visit, StreamIndex stream, Visit::Output output) {
@@ -166,6 +174,7 @@ class Tracer {
   Flow flow_;
   std::vector<std::string> streams_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
+  std::map<std::size_t, std::string> headers_;
   const SourcePlan* source_ = nullptr;
   std::vector<Journey> journeys_;  // By origin, for the batch in work.
 };

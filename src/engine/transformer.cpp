@@ -46,6 +46,10 @@ void Transformer::transform(Parcel& parcel) {
                  *parcel.outputs[lane]);
   }
   describe_failures(parcel);
+  for (std::size_t lane = 0; lane < held_.size(); ++lane) {
+    parcel.outputs[lane]->seal(lane < plan_.destinations.size() ? flow_.encoder(lane) : *dead_letter_encoder_,
+                               parcel.batch->offsets);
+  }
   if (parcel.failures.empty()) parcel.batch.reset();
 
   std::size_t bytes = sizeof parcel + parcel.mark.note.size() + (parcel.batch ? parcel.batch->reserved_bytes() : 0);
@@ -98,8 +102,9 @@ Status Transformer::make_dead_letter(const Failure& failure, Parcel& parcel, Dea
   Buffer json;
   PENSTOCK_TRY(envelope_.write(failed, values, json));
   letter.record = json.view();
-  const Value original = parcel.batch->records[failure.record.origin].after;
-  if (original.is(Type::bytes)) letter.original = original.chars();
+  // A record of a block has no bytes of its own.
+  const Record& original = parcel.batch->records[failure.record.origin];
+  if (original.after.is(Type::bytes) && !original.key.is(Type::integer)) letter.original = original.after.chars();
 
   if (!dead_letter_encoder_ || failure.record.origin < first_origin_lacking(held_.size() - 1, parcel)) return {};
   const Record wrapped = wrap_for_queue(failed, letter, plan_.sources[parcel.source].full_id, values);

@@ -12,12 +12,14 @@
 
 namespace penstock {
 
-/// What one batch holds for one destination, as that destination's Encoder wrote it.
+/// Records of one batch and one layout, as that destination's Encoder wrote it.
 struct Delivery {
   std::string_view bytes;
-  std::span<const std::size_t> ends;  ///< Where each record ends in `bytes`.
-  /// How far the destination has come once it holds these bytes.
+  std::span<const std::size_t>
+      ends;  ///< Where each record ends in `bytes`, if its encoder has no layout and does not pack.
+  /// How far the destination has come once it holds these bytes; null if no further.
   const Mark* mark = nullptr;
+  const Layout* layout = nullptr;
 
   [[nodiscard]] std::string_view record(std::size_t index) const {
     const std::size_t start = index == 0 ? 0 : ends[index - 1];
@@ -37,6 +39,8 @@ class Destination {
   virtual Status write(std::span<const Delivery> deliveries) = 0;
   /// Makes all that was accepted durable.
   virtual Status sync() = 0;
+  /// Follows the last `sync` of a run that ends in order.
+  virtual Status close() { return {}; }
 };
 
 struct DestinationFactory {

@@ -12,8 +12,13 @@ namespace {
 constexpr std::size_t kept_excess = std::size_t{64} << 20;
 constexpr std::size_t kept_start = std::size_t{1} << 20;
 
-std::string describe(std::string_view name, StreamPlace start) {
-  return fmt::format("{}:{} (byte {})", name, start.newlines + 1, start.byte);
+/// A block may unpack to the size of the largest record, so this bounds a batch.
+constexpr std::size_t max_blocks = 8;
+
+std::string describe(std::string_view name, StreamPlace start, bool has_lines) {
+  if (has_lines) return fmt::format("{}:{} (byte {})", name, start.newlines + 1, start.byte);
+  return fmt::format("{} (byte {}{})", name, start.byte,
+                     start.passed == 0 ? "" : fmt::format(", record {} there", start.passed + 1));
 }
 
 }  // namespace
@@ -21,11 +26,11 @@ std::string describe(std::string_view name, StreamPlace start) {
 FrameReader::FrameReader(std::unique_ptr<Framer> framer, std::string name, StreamPlace start, char last_byte)
     : framer_(std::move(framer)), name_(std::move(name)), place_(start), after_unended_line_(last_byte != '\n') {}
 
-std::string FrameReader::describe_place() const { return describe(name_, place_); }
+std::string FrameReader::describe_place() const { return describe(name_, place_, framer_->has_lines()); }
 
 /// A last line may be delivered before its ending is written. That ending then starts no record of its own.
 std::size_t FrameReader::skip_late_line_ending(std::string_view bytes) {
-  if (!after_unended_line_ || bytes.empty()) return 0;
+  if (!after_unended_line_ || bytes.empty() || !framer_->has_lines()) return 0;
   after_unended_line_ = false;
   const std::size_t size = bytes.starts_with("\r\n") ? 2 : bytes.starts_with('\n') ? 1 : 0;
   place_.byte += size;
@@ -36,45 +41,44 @@ std::size_t FrameReader::skip_late_line_ending(std::string_view bytes) {
 FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t max_records, Framer::More more) {
   ValuePool& values = batch.values;
   const std::string_view bytes = pending_.view();
-  const std::size_t size_limit = limits().record_bytes;
   Taken taken{.first_byte = place_.byte + dropped_};
-  StreamPlace* places = nullptr;
   bool context_changed = false;
+  std::size_t blocks = 0;
+  places_.assign(1, {});
 
   std::size_t used = skip_late_line_ending(bytes);
   needs_bytes_ = false;
-  while (batch.records.size() < max_records) {
+  while (batch.records.size() < max_records && blocks < max_blocks && !failure_) {
     const Frame frame = used < bytes.size() ? framer_->next(bytes.substr(used), more) : Frame{};
     if (frame.kind == Frame::Kind::incomplete) {
       needs_bytes_ = true;
       break;
     }
+    if (frame.kind == Frame::Kind::failure && framer_->failure().kind != Error::Kind::record) [[unlikely]] {
+      failure_ = framer_->failure().within(describe_place());
+      break;
+    }
+    const bool holds_records = frame.kind == Frame::Kind::record || frame.kind == Frame::Kind::failure;
     context_changed = context_changed || frame.kind == Frame::Kind::new_context;
-    if (frame.kind == Frame::Kind::record && std::exchange(context_changed, false) && places != nullptr &&
-        framer_->context() != taken.context) {
+    if (holds_records && std::exchange(context_changed, false) && !batch.records.empty() &&
+        framer_->context() != batch.format_context) {
       break;
     }
     const StreamPlace start = place_;
     const std::string_view content = bytes.substr(used, frame.size);
     place_ = {start.byte + dropped_ + frame.consumed, start.newlines + frame.newlines};
     used += frame.consumed;
-    if (frame.kind != Frame::Kind::record) continue;
+    if (!holds_records) continue;
 
-    if (places == nullptr) {
-      places = values.arena().allocate<StreamPlace>(max_records + 1);
-      taken.context = framer_->context();
-      batch.start = {start.byte};
+    if (batch.records.empty()) {
+      batch.format_context = framer_->context();
+      batch.start = {start.byte, start.passed};
     }
-    // The offset leaves out the line ending, which a later reading may find where an earlier one did not.
-    Record& record = batch.add({start.byte + dropped_ + std::max<std::size_t>(trim_end(content).size(), 1)});
-    places[record.origin] = start;
-    places[record.origin + 1] = place_;
-    record.position = Value::of_bytes(values.digits(place_.byte));
-    record.key = Value::of_bytes(values.digits(start.newlines + 1));
-    record.metadata = metadata;
-    record.after = Value::of_bytes(content);
-    if (dropped_ + content.size() > size_limit) [[unlikely]] {
-      refuse_oversized(batch, record, dropped_ + content.size());
+    if (frame.block_records) [[unlikely]] {
+      add_block(batch, metadata, *frame.block_records, content, start);
+      ++blocks;
+    } else {
+      add_record(batch, metadata, frame, content, start);
     }
   }
 
@@ -86,13 +90,46 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
     pending_.swap(values.input());
     pending_.append(bytes.substr(used));
   }
-  if (places == nullptr) {
-    drop_if_oversized();
+  if (batch.records.empty()) {
+    if (needs_bytes_) drop_if_oversized();
     return taken;
   }
-  taken.places = {places, batch.records.size() + 1};
-  batch.locate = [name = name_, places](std::uint32_t origin) { return describe(name, places[origin]); };
+  taken.places = values.arena().copy(std::span<const StreamPlace>(places_));
+  batch.locate = [name = name_, places = taken.places, has_lines = framer_->has_lines()](std::uint32_t origin) {
+    return describe(name, places[origin], has_lines);
+  };
   return taken;
+}
+
+void FrameReader::add_record(Batch& batch, Value metadata, const Frame& frame, std::string_view content,
+                             StreamPlace start) {
+  // The offset leaves out the line ending, which a later reading may find where an earlier one did not.
+  Record& record = batch.add({start.byte + dropped_ + std::max<std::size_t>(trim_end(content).size(), 1)});
+  places_.back() = start;
+  places_.push_back(place_);
+  record.position = Value::of_bytes(batch.values.digits(place_.byte));
+  record.key = Value::of_bytes(batch.values.digits(start.newlines + 1));
+  record.metadata = metadata;
+  record.after = Value::of_bytes(content);
+  if (dropped_ + content.size() > limits().record_bytes) [[unlikely]] {
+    refuse_oversized(batch, record, dropped_ + content.size());
+  } else if (frame.kind == Frame::Kind::failure) [[unlikely]] {
+    batch.unreadable.push_back({record.origin, framer_->failure()});
+  }
+}
+
+void FrameReader::add_block(Batch& batch, Value metadata, std::uint32_t count, std::string_view content,
+                            StreamPlace start) {
+  const Value position = Value::of_bytes(batch.values.digits(place_.byte));
+  for (; start.passed < count; ++start.passed) {
+    Record& record = batch.add({start.byte, start.passed + 1});
+    places_.back() = start;
+    places_.push_back(place_);
+    record.position = position;
+    record.key = Value::of_integer(static_cast<std::int64_t>(start.passed));
+    record.metadata = metadata;
+    record.after = Value::of_bytes(content);
+  }
 }
 
 void FrameReader::shrink() {

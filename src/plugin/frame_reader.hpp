@@ -16,6 +16,7 @@ namespace penstock {
 struct StreamPlace {
   std::uint64_t byte = 0;
   std::uint64_t newlines = 0;  ///< Before that byte.
+  std::uint64_t passed = 0;    ///< Records of the block that starts there.
 };
 
 /// Turns a stream of bytes into batches of raw records, as a file source makes them: `after` is the frame, the
@@ -24,7 +25,6 @@ class FrameReader {
  public:
   /// What one call added to a batch. The views live as long as the batch.
   struct Taken {
-    std::string context;  ///< The framer's, at each of these records.
     /// The stretch of the stream that was used up, also if it held no record. It lacks the start of a record that
     /// was too large to keep.
     std::string_view bytes;
@@ -49,14 +49,19 @@ class FrameReader {
   [[nodiscard]] std::string describe_place() const;
   [[nodiscard]] std::string context() const { return framer_->context(); }
 
+  /// Why the stream cannot be read past the records that were taken.
+  [[nodiscard]] const std::optional<Error>& failure() const { return failure_; }
   /// Gives back memory that the pending bytes do not need.
   void shrink();
 
-  /// Moves up to `max_records` whole records into the empty `batch`, and sets its `locate`.
+  /// Moves up to `max_records` whole records into the empty `batch`, and sets its `locate` and `format_context`.
+  /// A block is never split, so it may add more.
   Taken take(Batch& batch, Value metadata, std::size_t max_records, Framer::More more);
 
  private:
   std::size_t skip_late_line_ending(std::string_view bytes);
+  void add_record(Batch& batch, Value metadata, const Frame& frame, std::string_view content, StreamPlace start);
+  void add_block(Batch& batch, Value metadata, std::uint32_t count, std::string_view content, StreamPlace start);
   void drop_if_oversized();
   void refuse_oversized(Batch& batch, Record& record, std::uint64_t size);
 
@@ -66,6 +71,8 @@ class FrameReader {
   StreamPlace place_;  // Of the first pending byte, leaving `dropped_` aside.
   bool needs_bytes_ = true;
   bool after_unended_line_;
+  std::vector<StreamPlace> places_;
+  std::optional<Error> failure_;
   std::uint64_t dropped_ = 0;
   std::string dropped_start_;
 };

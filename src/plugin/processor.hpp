@@ -25,10 +25,16 @@ struct Rejection {
 class Step {
  public:
   Step(ValuePool& values, const expr::PipelineFacts& pipeline, std::span<std::vector<Record>> outputs,
-       std::vector<Rejection>& rejections)
-      : values_(values), pipeline_(pipeline), outputs_(outputs), rejections_(rejections) {}
+       std::vector<Rejection>& rejections, std::string_view format_context = {})
+      : values_(values),
+        pipeline_(pipeline),
+        outputs_(outputs),
+        rejections_(rejections),
+        format_context_(format_context) {}
 
   [[nodiscard]] ValuePool& values() const { return values_; }
+  /// For a format's decoder: its framer's context at these records.
+  [[nodiscard]] std::string_view format_context() const { return format_context_; }
   /// For evaluating expressions on `record`, which must outlive it.
   [[nodiscard]] expr::Scope scope(const Record& record) const { return {record, values_, pipeline_}; }
 
@@ -43,6 +49,7 @@ class Step {
   const expr::PipelineFacts& pipeline_;
   std::span<std::vector<Record>> outputs_;
   std::vector<Rejection>& rejections_;
+  std::string_view format_context_;
 };
 
 /// Reshapes records. The engine makes one for each batch that is in work at the same time, so an instance may

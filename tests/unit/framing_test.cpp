@@ -44,8 +44,8 @@ void take_all(FrameReader& reader, std::size_t batch_records, Framer::More more,
     const std::size_t first = framed.size();
     for (const Record& record : batch.records) {
       framed.push_back({std::string(record.after.chars()), std::string(record.key.chars()),
-                        batch.offsets[record.origin].first, std::string(record.position.chars()), taken.context, "",
-                        taken.places[record.origin + 1]});
+                        batch.offsets[record.origin].first, std::string(record.position.chars()), batch.format_context,
+                        "", taken.places[record.origin + 1]});
     }
     for (const auto& [origin, error] : batch.unreadable) framed[first + origin].error = error.text();
   } while (!reader.needs_bytes());

@@ -94,18 +94,23 @@ class FilesSource final : public Source {
   }
 
   /// Gives null if the file went away since it was found; a later search finds what took its place.
-  Result<Entry*> add_file(const FoundFile& found, const std::string& name, Entry* predecessor = nullptr) {
+  Result<Entry*> add_file(const FoundFile& found, const std::string& name, std::span<Entry* const> departed = {}) {
     Result<File> file = File::open(found.name, O_RDONLY);
     if (!file.ok() && !PENSTOCK_TRY(inspect_path(found.name))) return nullptr;
     if (!file.ok()) return file.error();
     if (PENSTOCK_TRY(file->inspect()).identity != found.identity) return nullptr;
-    Entry* entry = predecessor;
-    if (entry != nullptr && PENSTOCK_TRY(entry->file.move_to(*file, found.identity))) {
+    std::unique_ptr<Content> content = reading_.content_of(std::move(*file));
+    Entry* entry = nullptr;
+    for (Entry* old : departed) {
+      if (entry != nullptr || !old->departed || !may_succeed(old->file.name(), name)) continue;
+      if (PENSTOCK_TRY(old->file.move_to(content, found.identity))) entry = old;
+    }
+    if (entry != nullptr) {
       by_identity_.erase(std::exchange(entry->identity, found.identity));
     } else {
-      if (entry != nullptr) report_replaced(name);
+      if (std::ranges::any_of(departed, [&](Entry* old) { return old->file.name() == name; })) report_replaced(name);
       entry =
-          &files_.emplace_back(Entry{FollowedFile(reading_, std::move(*file), found.identity, name), found.identity});
+          &files_.emplace_back(Entry{FollowedFile(reading_, std::move(content), found.identity, name), found.identity});
     }
     if (watch_) {
       entry->watch = watch_->watch_file(found.name);
@@ -132,6 +137,8 @@ class FilesSource final : public Source {
       bookmarks.push_back(PENSTOCK_TRY(Bookmark::unpack(resume.furthest.note)));
       claimed.insert(bookmarks.back().identity);
     }
+    std::vector<FoundFile> unclaimed = found;
+    std::erase_if(unclaimed, [&](const FoundFile& file) { return claimed.contains(file.identity); });
     RenamedFiles renamed;
     for (std::size_t index = 0; index < partitions.size(); ++index) {
       const Bookmark& bookmark = bookmarks[index];
@@ -144,7 +151,8 @@ class FilesSource final : public Source {
       } else if (const auto new_name = renamed.find(name, bookmark.identity)) {
         file = {*new_name, bookmark.identity};
       } else {
-        file = PENSTOCK_TRY(find_successor(bookmark, claimed));
+        file = PENSTOCK_TRY(find_successor(bookmark, unclaimed));
+        if (file) name = file->name;
       }
 
       if (!file || by_identity_.contains(file->identity)) {
@@ -161,33 +169,50 @@ class FilesSource final : public Source {
   }
 
   Result<std::optional<FoundFile>> find_successor(const Bookmark& bookmark,
-                                                  const std::set<FileIdentity>& claimed) const {
-    std::optional<FoundFile> successor;
-    const std::optional<FileFacts> facts = PENSTOCK_TRY(inspect_path(bookmark.name));
-    if (!facts || claimed.contains(facts->identity)) return successor;
-    if (PENSTOCK_TRY(bookmark.goes_on_in(PENSTOCK_TRY(File::open(bookmark.name, O_RDONLY))))) {
-      successor = {bookmark.name, facts->identity};
-    } else {
-      report_replaced(bookmark.name);
+                                                  std::span<const FoundFile> unclaimed) const {
+    bool was_replaced = false;
+    for (const FoundFile& file : unclaimed) {
+      if (!may_succeed(bookmark.name, file.name) || by_identity_.contains(file.identity)) continue;
+      const auto content = reading_.content_of(PENSTOCK_TRY(File::open(file.name, O_RDONLY)));
+      if (PENSTOCK_TRY(bookmark.goes_on_in(*content))) return std::optional(file);
+      was_replaced = was_replaced || file.name == bookmark.name;
     }
-    return successor;
+    if (was_replaced) report_replaced(bookmark.name);
+    return std::optional<FoundFile>();
+  }
+
+  /// A file that is being compressed, or was compressed and kept, stands beside its original.
+  Result<bool> is_packed_copy(const FoundFile& file, const std::map<std::string_view, FileIdentity>& names) const {
+    const std::string original = file.name.substr(0, file.name.rfind('.'));
+    if (compression_of(file.name) == Compression::none || !names.contains(original)) return false;
+    Result<File> packed = File::open(file.name, O_RDONLY);
+    Result<File> plain = File::open(original, O_RDONLY);
+    if (!packed.ok() || !plain.ok()) return true;  // The next search settles it.
+    const Result<std::string> head =
+        Content(std::move(*packed), compression_of(file.name), nullptr).read_at(0, Trail::head_bytes);
+    return head.ok() && PENSTOCK_TRY(plain->read_at(0, head->size())) == *head;
   }
 
   Status update_files(const std::vector<FoundFile>& found) {
     std::set<FileIdentity> present;
-    for (const FoundFile& file : found) present.insert(file.identity);
-    std::map<std::string, Entry*> departed;
+    std::map<std::string_view, FileIdentity> names;
+    for (const FoundFile& file : found) {
+      present.insert(file.identity);
+      names.emplace(file.name, file.identity);
+    }
+    std::vector<Entry*> departed;
     for (Entry& entry : files_) {
       if (present.contains(entry.identity)) continue;
       entry.departed = entry.departed.value_or(Clock::now());
-      if (watch_) departed[entry.file.name()] = &entry;
+      if (watch_) departed.push_back(&entry);
     }
     for (const FoundFile& file : found) {
       if (present.erase(file.identity) == 0) continue;  // A link to a file that is already there.
       const auto known = by_identity_.find(file.identity);
       Entry* entry = known == by_identity_.end() ? nullptr : known->second;
       if (entry == nullptr) {
-        entry = PENSTOCK_TRY(add_file(file, file.name, departed[file.name]));
+        if (PENSTOCK_TRY(is_packed_copy(file, names))) continue;
+        entry = PENSTOCK_TRY(add_file(file, file.name, departed));
         if (entry == nullptr) continue;
         PENSTOCK_TRY(set_aside(*entry));
       }
@@ -278,8 +303,9 @@ class FilesSource final : public Source {
     if (unfinished_.empty()) return {};
     const std::string others =
         unfinished_.size() == 1 ? "" : " and " + describe_count(unfinished_.size() - 1, "other place");
-    return fatal_error(unfinished_.front() + others + ": the file ends in the middle of a record or array",
-                       "all before it was delivered; complete or remove it, and the next run goes on from there");
+    return fatal_error(
+        unfinished_.front() + others + ": the file ends in the middle of a record, array, document or compressed block",
+        "all before it was delivered; complete or remove it, and the next run goes on from there");
   }
 
   void warn(const std::string& message) const { log::warn(reading_.context.id + ": " + message); }

@@ -11,6 +11,7 @@
 #include <span>
 
 #include "core/bytes.hpp"
+#include "core/transcoding.hpp"
 
 namespace penstock::file {
 
@@ -22,6 +23,14 @@ bool fits(const std::string& path, const std::string& name) {
   const fs::path pattern = fs::path(path).lexically_normal();
   const fs::path normal_name = fs::path(name).lexically_normal();
   return pattern == normal_name || fnmatch(pattern.c_str(), normal_name.c_str(), FNM_PATHNAME) == 0;
+}
+
+bool may_succeed(std::string_view old_name, std::string_view name) {
+  if (name == old_name) return true;
+  // Rotation adds a number or a date after the start of the name, as from app.log to app.log.2.gz or app-0131.log.gz.
+  const std::string_view start = old_name.substr(0, old_name.find_first_of(".-_", old_name.rfind('/') + 2));
+  return compression_of(name) != Compression::none && compression_of(old_name) == Compression::none &&
+         name.starts_with(start);
 }
 
 std::string folder_of(const std::string& name) {

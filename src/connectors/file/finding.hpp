@@ -19,6 +19,8 @@ struct FoundFile {
 Result<std::vector<FoundFile>> find_files(const std::string& path);
 bool is_pattern(std::string_view path);
 bool fits(const std::string& path, const std::string& name);
+/// Whether a new file of this name may hold an old one's data: under the same name, or rotated and compressed.
+bool may_succeed(std::string_view old_name, std::string_view name);
 std::string folder_of(const std::string& name);
 
 /// Finds files that were renamed within their folder, listing each folder once.

@@ -18,14 +18,15 @@ struct Bookmark {
   FileIdentity identity;
   Fingerprint passed;  ///< Of all the bytes before this place.
   std::uint64_t newlines = 0;
+  std::uint64_t passed_in_block = 0;
   std::string context;         ///< The framer's.
   bool unfinished = false;     ///< More records were known to follow.
   std::uint64_t modified = 0;  ///< The file's time of change, in nanoseconds.
 
-  /// Whether `file`, which has taken the place of this one, is the same data going on: a copy, or the file as an
-  /// editor or rsync saves it. It must start with all that was passed. A twin, or a file that shares only a header
-  /// line, is new data.
-  [[nodiscard]] Result<bool> goes_on_in(const File& file) const;
+  /// Whether `content`, which has taken the place of this file, is the same data going on: a copy, a compressed copy,
+  /// or the file as an editor or rsync saves it. It must start with all that was passed. A twin, or a file that shares
+  /// only a header line, is new data.
+  [[nodiscard]] Result<bool> goes_on_in(Content& content) const;
 
   [[nodiscard]] std::string pack() const;
   static Result<Bookmark> unpack(std::string_view note);
@@ -37,13 +38,13 @@ class FollowedFile {
  public:
   using Clock = std::chrono::steady_clock;
 
-  FollowedFile(const Reading& reading, File file, FileIdentity identity, std::string name);
+  FollowedFile(const Reading& reading, std::unique_ptr<Content> content, FileIdentity identity, std::string name);
 
   /// Goes on from an earlier run, or starts again if the file no longer holds what was delivered.
   Status resume(const Resume& resume);
 
   /// Goes on in `successor`, and says so, if this file was deleted and that is the same data going on.
-  Result<bool> move_to(File& successor, FileIdentity identity);
+  Result<bool> move_to(std::unique_ptr<Content>& successor, FileIdentity identity);
   /// Closes the file, so that any number can wait for their turn. `unpark` says whether it is still there.
   void park();
   Result<bool> unpark();
@@ -73,9 +74,12 @@ class FollowedFile {
     Trail used;             // Up to the reader's pending bytes.
     std::uint64_t read_to;  // Past them.
     std::string last_read;
+    bool offered_pause = false;
     bool offered_last_line = false;
   };
 
+  /// What to tell the framer at the file's end; nothing if there is no news.
+  Result<std::optional<Framer::More>> offer_at_end(bool is_final);
   Status wake_up();
   void rest();
   void start_again();
@@ -85,7 +89,7 @@ class FollowedFile {
   Result<bool> has_changed_since_look() const;
 
   const Reading& reading_;
-  File file_;
+  std::unique_ptr<Content> content_;  // Null while parked.
   std::string parked_path_;
   Bookmark place_;  // Up to date while there is no `progress_`.
   std::unique_ptr<Progress> progress_;
@@ -93,6 +97,8 @@ class FollowedFile {
   bool has_sent_ = false;
   std::optional<FileFacts> seen_;
   bool needs_check_ = true;
+  /// The time of change at which an earlier run read a compressed file to its end, which spares unpacking it again.
+  std::optional<std::uint64_t> finished_at_;
   Clock::time_point changed_at_ = Clock::now();
 };
 

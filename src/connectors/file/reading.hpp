@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "connectors/file/content.hpp"
 #include "core/text.hpp"
 #include "plugin/source.hpp"
 
@@ -15,12 +16,19 @@ struct Reading {
   Context context;
   std::string path;  ///< As configured.
   InputFormat format;
+  std::string charset;
   /// How long a file must be quiet before its last line is delivered without a newline.
   Duration last_line_delay{};
 
   /// The bytes to ask for at a time, and so about the size of a batch: few enough to stay in a core's cache.
   [[nodiscard]] std::size_t read_bytes() const {
     return std::clamp<std::size_t>(context.batch_records * 512, std::size_t{4} << 10, std::size_t{256} << 10);
+  }
+
+  /// This object must outlive the content.
+  [[nodiscard]] std::unique_ptr<Content> content_of(File file) const {
+    const Compression compression = compression_of(file.name());
+    return std::make_unique<Content>(std::move(file), compression, choose_charset(format, charset));
   }
 
   /// What the records of one batch share. `name` is the file that they came from.

@@ -9,35 +9,40 @@
 namespace penstock::file {
 namespace {
 
-/// Several destinations may share standard output, and a large write to a pipe is not atomic.
-struct StandardOutput {
+/// Several destinations may share standard output, where a large write is not atomic and a header stands once.
+struct Stream {
   std::mutex mutex;
-  bool has_preamble = false;
+  std::optional<Layout> layout;
+  std::size_t writers = 0;
 };
 
-StandardOutput& standard_output() {
-  static StandardOutput shared;
-  return shared;
+std::shared_ptr<Stream> stream_for(const std::string& path) {
+  static const auto standard_output = std::make_shared<Stream>();
+  return path == "-" ? standard_output : std::make_shared<Stream>();
 }
 
 class StreamDestination final : public Destination {
  public:
-  StreamDestination(std::string path, std::string_view preamble) : path_(std::move(path)), preamble_(preamble) {}
+  explicit StreamDestination(Writing writing) : writing_(std::move(writing)), stream_(stream_for(writing_.path)) {
+    const std::scoped_lock lock(stream_->mutex);
+    ++stream_->writers;
+  }
 
   Result<Marks> open() override {
-    output_ = PENSTOCK_TRY(path_ == "-" ? File::duplicate(STDOUT_FILENO, "standard output")
-                                        : File::open(path_, O_WRONLY | O_APPEND));
+    output_ = PENSTOCK_TRY(writing_.path == "-" ? File::duplicate(STDOUT_FILENO, "standard output")
+                                                : File::open(writing_.path, O_WRONLY | O_APPEND));
     is_terminal_ = isatty(output_.descriptor()) == 1;
-    PENSTOCK_TRY(write_preamble());
+    const std::scoped_lock lock(stream_->mutex);
+    PENSTOCK_TRY(start(writing_.format.fixed_layout.get()));
     return Marks();
   }
 
   Status write(std::span<const Delivery> deliveries) override {
-    const auto lock = path_ == "-" ? std::unique_lock(standard_output().mutex) : std::unique_lock<std::mutex>();
+    const std::scoped_lock lock(stream_->mutex);
     if (is_terminal_) log::stop_status();
     for (; next_ < deliveries.size(); ++next_) {
-      if (unwritten_.empty()) unwritten_ = deliveries[next_].bytes;
-      PENSTOCK_TRY(output_.write(unwritten_));
+      PENSTOCK_TRY(start(deliveries[next_].layout));
+      PENSTOCK_TRY(put(deliveries[next_].bytes));
     }
     next_ = 0;
     return {};
@@ -45,28 +50,47 @@ class StreamDestination final : public Destination {
 
   Status sync() override { return output_.sync(); }
 
- private:
-  Status write_preamble() {
-    if (path_ != "-" || preamble_.empty()) return output_.write(preamble_);
-    const std::scoped_lock lock(standard_output().mutex);
-    if (!standard_output().has_preamble) PENSTOCK_TRY(output_.write(preamble_));
-    standard_output().has_preamble = true;
+  Status close() override {
+    const std::scoped_lock lock(stream_->mutex);
+    if (stream_->writers == 1 && stream_->layout) PENSTOCK_TRY(put(writing_.stored(stream_->layout->trailer)));
+    --stream_->writers;
     return {};
   }
 
-  std::string path_;
-  std::string_view preamble_;  // What is still to be written of it.
+ private:
+  Status start(const Layout* layout) {
+    if (layout == nullptr || stream_->layout == *layout) return {};
+    if (stream_->layout) {
+      return fatal_error(
+          "the records no longer fit the header that was written to " + output_.name(),
+          "write to a regular file, which goes on in a new one, or give the format its columns or schema");
+    }
+    PENSTOCK_TRY(put(writing_.stored(layout->header)));
+    stream_->layout = *layout;
+    return {};
+  }
+
+  /// After a failure, a call with the same bytes writes the rest of them.
+  Status put(std::string_view bytes) {
+    std::string_view unwritten = bytes.substr(put_already_);
+    Status status = output_.write(unwritten);
+    put_already_ = status.ok() ? 0 : bytes.size() - unwritten.size();
+    return status;
+  }
+
+  Writing writing_;
+  std::shared_ptr<Stream> stream_;
   File output_;
   bool is_terminal_ = false;
   // Where a write that failed goes on when it is repeated.
   std::size_t next_ = 0;
-  std::string_view unwritten_;
+  std::size_t put_already_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<Destination> make_stream_destination(std::string path, std::string_view preamble) {
-  return std::make_unique<StreamDestination>(std::move(path), preamble);
+std::unique_ptr<Destination> make_stream_destination(Writing writing) {
+  return std::make_unique<StreamDestination>(std::move(writing));
 }
 
 }  // namespace penstock::file

@@ -21,7 +21,8 @@ std::string describe_intent(std::uint64_t start, std::span<const Delivery> deliv
   Packer packer;
   for (const Delivery& delivery : deliveries) {
     const std::uint64_t end = start + delivery.bytes.size();
-    pack_mark(packer.number(end), *delivery.mark);
+    packer.number(end).number(delivery.mark != nullptr ? 1 : 0);
+    if (delivery.mark != nullptr) pack_mark(packer, *delivery.mark);
     for (std::string_view rest = delivery.bytes; start < end;) {
       const std::string_view piece = rest.substr(0, piece_size(start, end));
       packer.number(bytes::hash(piece));
@@ -40,7 +41,8 @@ Result<Audit> audit_end(const File& file, std::uint64_t known_size, std::span<co
     Unpacker unpacker(intent);
     while (unpacker.has_more()) {
       const std::uint64_t end = unpacker.number();
-      Mark mark = unpack_mark(unpacker);
+      std::optional<Mark> mark;
+      if (unpacker.number() != 0) mark = unpack_mark(unpacker);
       for (; offset < end && unpacker.has_more(); offset += piece_size(offset, end)) {
         const std::string piece = PENSTOCK_TRY(file.read_at(offset, piece_size(offset, end)));
         if (bytes::hash(piece) == unpacker.number()) continue;
@@ -49,7 +51,7 @@ Result<Audit> audit_end(const File& file, std::uint64_t known_size, std::span<co
       }
       if (!whole_so_far) continue;
       audit.whole_until = end;
-      audit.marks.push_back(std::move(mark));
+      if (mark) audit.marks.push_back(std::move(*mark));
     }
     PENSTOCK_TRY(unpacker.finish());
   }

@@ -136,7 +136,7 @@ class JsonFramer final : public Framer {
       scanner_.emplace(in_array_, line_per_record_, std::min(std::exchange(indent_, 0), max_indent));
     }
     const bool ended = scanner_->scan(bytes);
-    if (!ended && more != More::none && (more == More::coming || !scanner_->looks_whole())) return {};
+    if (!ended && more != More::none && (more < More::unlikely || !scanner_->looks_whole())) return {};
 
     const std::size_t size = ended ? scanner_->size() : bytes.size();
     const bool ends_line = size < bytes.size() && bytes[size] == '\n';
@@ -169,7 +169,7 @@ class JsonFramer final : public Framer {
     bool is_bracket = in_array_ && bytes.front() == ']';
     if (!in_array_ && !line_per_record_ && bytes.front() == '[') {
       const std::size_t item = bytes.substr(0, max_indent).find_first_not_of(" \t\r\n", 1);
-      if (std::min(item, bytes.size()) + 1 >= bytes.size() && more == More::coming) return Frame{};
+      if (std::min(item, bytes.size()) + 1 >= bytes.size() && more < More::unlikely) return Frame{};
       is_bracket = item == std::string_view::npos || starts_an_item(bytes.substr(item));
     }
     if (is_bracket) {

@@ -26,6 +26,8 @@ class LineFramer final : public Framer {
 };
 
 struct LinesInput {
+  static constexpr bool is_text = false;
+
   static void describe(Spec<LinesInput>& spec) {
     spec.summary("Each line, never parsed, becomes the raw `after` of a create whose key is the line number.");
     spec.details("The newline is left out. A carriage return before it stays, and an empty line is a record.");

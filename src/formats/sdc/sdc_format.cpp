@@ -49,7 +49,11 @@ struct SdcInput {
 PENSTOCK_INPUT_FORMAT("sdc", SdcInput);
 
 struct SdcOutput final : Encoder {
-  static constexpr std::string_view preamble = json_magic;
+  static const LayoutPtr& fixed_layout() {
+    static const auto layout = std::make_shared<const Layout>(Layout{.header = std::string(json_magic)});
+    return layout;
+  }
+  [[nodiscard]] const LayoutPtr& layout() const override { return fixed_layout(); }
 
   RecordWriter writer;
 
