@@ -35,6 +35,7 @@ class Pipeline:
     processors: Sequence[Mapping[str, object]] = ()
     source: Settings = field(default_factory=dict)
     destination: Settings = field(default_factory=dict)
+    inputs: Sequence[str] = ()  # of the destination; the steps are named step0, step1 and so on
 
     def write(self, source: Path, **both_ends: str) -> str:
         def connector(kind: str, path: Path, settings: Settings) -> dict[str, object]:
@@ -46,7 +47,7 @@ class Pipeline:
             "status": "running",
             "connectors": [
                 connector("source", source, self.source),
-                connector("destination", OUTPUT, self.destination),
+                connector("destination", OUTPUT, self.destination) | ({"inputs": self.inputs} if self.inputs else {}),
             ],
             "processors": [{"id": f"step{index}", **step} for index, step in enumerate(self.processors)],
         }
@@ -148,7 +149,7 @@ class Conduit(Contender):
         if not self.is_available():
             return "skipped; set CONDUIT_BIN to its program."
         return (
-            f"v2 engine, batches of 1,000, on the first {self.data.records:,} records. It is timed until its output "
+            "v2 engine, batches of 1,000, on a first part of the records. It is timed until its output "
             "is complete, which it does not sync; checked by count, as it rounds numbers."
         )
 

@@ -2,19 +2,22 @@
 
 import hashlib
 import itertools
+import json
 import random
 import shutil
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
+from typing import Any
 
 from bench import BUILD
 
 CACHE = BUILD / "bench" / "inputs"
 
 Row = list[str]  # the members of a JSON object, as text: '"id":1'
-Case = tuple[str, str]  # an input record and its expected output, without the position
+Case = tuple[str, str]  # an input record and its expected output lines, without the position
 
 NAMES = ["Ada Okafor", "Li Wei", "Zoë Martin", "Ravi Patel", "Sam O'Neil", "Maria Souza", "Jan Novak", "Aiko Sato"]
 CITIES = ["Lagos", "Zürich", "Osaka", "Lima", "Toronto", "Oslo", "Pune", "Perth"]
@@ -127,13 +130,54 @@ def _order(rng: random.Random, number: int) -> Row:
     ]
 
 
-def wrapped_order(rng: random.Random, number: int) -> Case:
+def _order_change(rng: random.Random, number: int) -> tuple[str, Row | None, Row | None]:
     operation, row = rng.choice(OPERATIONS), _order(rng, number)
     if operation == "update":
-        return _wrap(number, operation, row, _order(rng, number))
-    if operation == "delete":
-        return _wrap(number, operation, row, None)
-    return _wrap(number, operation, None, row)
+        return operation, row, _order(rng, number)
+    return (operation, row, None) if operation == "delete" else (operation, None, row)
+
+
+def wrapped_order(rng: random.Random, number: int) -> Case:
+    return _wrap(number, *_order_change(rng, number))
+
+
+def _columns(row: Row) -> dict[str, Any]:
+    columns: dict[str, Any] = json.loads(_object(row), parse_float=Decimal)
+    return columns
+
+
+def _with_computed(row: Row | None) -> Row | None:
+    if row is None:
+        return None
+    order = _columns(row)
+    gross = (order["price"] * Decimal("1.19")).quantize(Decimal("0.01"), ROUND_HALF_UP)
+    return [
+        *row,
+        f'"total":{order["price"] * order["quantity"]}',
+        f'"gross":{gross}',
+        f'"label":"{order["city"].upper()}-{order["id"]}"',
+        f'"domain":"{order["email"].split("@")[1]}"',
+        f'"status":"{"paid" if order["paid"] else "open"}"',
+    ]
+
+
+def computed_order(rng: random.Random, number: int) -> Case:
+    """Five computed columns, then large and other orders routed apart and joined again, the large ones first."""
+    operation, old, new = _order_change(rng, number)
+    before, after = _with_computed(old), _with_computed(new)
+    changes = [(operation, before, after)]
+    if before and after:
+        was_large, is_large = (_columns(row)["total"] > 50_000 for row in (before, after))
+        if was_large != is_large:
+            changes = [("create", None, after), ("delete", before, None)][:: 1 if is_large else -1]
+    return _wrap(number, operation, old, new)[0], "\n".join(_wrap(number, *change)[1] for change in changes)
+
+
+def scripted_order(rng: random.Random, number: int) -> Case:
+    operation, before, after = _order_change(rng, number)
+    edited = after and [*after, f'"bulk":{"true" if _columns(after)["quantity"] > 40 else "false"}']
+    output = _wrap(number, operation, before, edited)[1].replace('"},"key"', '","seen":"yes"},"key"', 1)
+    return _wrap(number, operation, before, after)[0], output
 
 
 def wrapped_large(rng: random.Random, number: int) -> Case:

@@ -73,4 +73,17 @@ class Faster:
         return Verdict(target, f"{ratio:.1f}×", ratio >= self.factor)
 
 
-Target = AtMost | Within | Faster
+@dataclass(frozen=True)
+class Adds:
+    """A limit on the microseconds of CPU that each record takes beyond another contender's."""
+
+    microseconds: float
+    other: str
+
+    def judge(self, own: Result, results: Results) -> Verdict:
+        other = results[self.other]
+        extra = (own.median.cpu / own.records - other.median.cpu / other.records) * 1e6
+        return Verdict(f"CPU ≤ {self.other} + {self.microseconds:g} µs", f"{extra:+.2f} µs", extra <= self.microseconds)
+
+
+Target = AtMost | Within | Faster | Adds
