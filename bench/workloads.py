@@ -70,7 +70,9 @@ def conduits_like_steps() -> Pipeline:
     return Pipeline([*UNWRAP.processors, *setters, {"plugin": "filter", "condition": never}])
 
 
-WITH_ATTRIBUTES = compute_and_route(fieldAttributes={"/price": {"precision": "10", "scale": "2"}, "/total": {"unit": "EUR"}})
+WITH_ATTRIBUTES = compute_and_route(
+    fieldAttributes={"/price": {"precision": "10", "scale": "2"}, "/total": {"unit": "EUR"}}
+)
 WITH_SCRIPT = Pipeline([*UNWRAP.processors, {"plugin": "custom.javascript", "settings": {"script": SCRIPT}}])
 
 BOUNDED_MEMORY = AtMost("memory", 64)

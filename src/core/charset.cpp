@@ -20,7 +20,9 @@ class CharsetDecoder final : public Transcoder {
 
   Result<std::size_t> convert(std::string_view& input, char* to, std::size_t room) override {
     char* end = to;
-    if (!failed_) {
+    // After bad input, one more round brings out the text before it that is still in the pivot.
+    for (bool again = true; again && end == to;) {
+      if (failed_) input = {};
       const char* const first = input.empty() ? "" : input.data();
       const char* next = first;
       UErrorCode status = U_ZERO_ERROR;
@@ -28,7 +30,8 @@ class CharsetDecoder final : public Transcoder {
                      &pivot_from_, &pivot_to_, pivot_.end(), /*reset=*/0, /*flush=*/0, &status);
       input.remove_prefix(static_cast<std::size_t>(next - first));
       used_ += static_cast<std::size_t>(next - first);
-      failed_ = U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR;
+      again = !failed_ && U_FAILURE(status) != 0 && status != U_BUFFER_OVERFLOW_ERROR;
+      failed_ = failed_ || again;
     }
     if (end > to || !failed_) return static_cast<std::size_t>(end - to);
     return fatal_error(fmt::format("the bytes before offset {} are not {}", used_, name_),

@@ -109,6 +109,14 @@ template <JsonStyle Style>
   append_escaped_rest<Style>(out, text.substr(copied));
 }
 
+/// The double whose shortest digits are those of the float that `number` came from.
+double widen_shortest(double number) {
+  std::array<char, 32> digits{};
+  const char* const end =
+      std::to_chars(digits.begin(), digits.end(), static_cast<float>(number), std::chars_format::scientific).ptr;
+  return parse_number<double>({digits.data(), end}).value_or(number);
+}
+
 void append_quoted_iso(Buffer& out, const auto& time) {
   out.append('"');
   append_iso(out, time);
@@ -197,7 +205,8 @@ bool JsonWriter::write_rare(Value value, Buffer& out) {
       return true;
     case Type::floating:
       if (!std::isfinite(value.floating())) break;
-      append_float(out, value.floating());
+      append_float(
+          out, value.is_single() && style_ == JsonStyle::plain ? widen_shortest(value.floating()) : value.floating());
       return true;
     case Type::bytes:
       out.append('"');

@@ -48,6 +48,8 @@ class Value {
   static Value of_integer(std::int64_t number) { return {Type::integer, 0, static_cast<std::uint64_t>(number)}; }
   static Value of_unsigned(std::uint64_t number) { return {Type::unsigned_integer, 0, number}; }
   static Value of_floating(double number) { return {Type::floating, 0, std::bit_cast<std::uint64_t>(number)}; }
+  /// The same number as a double, which JSON rows show with the digits of a float: 1.1, not 1.100000023841858.
+  static Value of_single(float number) { return {Type::floating, 1, std::bit_cast<std::uint64_t>(double{number})}; }
   /// A decimal is its spelling: a JSON number, `NaN`, `Infinity` or `-Infinity`. Only arithmetic parses it.
   static Value of_decimal(std::string_view digits) { return {Type::decimal, digits.size(), digits.data()}; }
   /// Requires valid UTF-8.
@@ -72,6 +74,7 @@ class Value {
   [[nodiscard]] std::int64_t integer() const { return static_cast<std::int64_t>(payload_); }
   [[nodiscard]] std::uint64_t unsigned_integer() const { return payload_; }
   [[nodiscard]] double floating() const { return std::bit_cast<double>(payload_); }
+  [[nodiscard]] bool is_single() const { return size() == 1; }
   /// The content of text or bytes, or the spelling of a decimal.
   [[nodiscard]] std::string_view chars() const { return {pointer<char>(), size()}; }
   [[nodiscard]] Date date() const { return {integer()}; }

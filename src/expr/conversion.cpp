@@ -126,7 +126,9 @@ class Conversion {
     if ((direction > 0 && std::is_lt(error)) || (direction < 0 && std::is_gt(error))) {
       number = std::nextafter(number, static_cast<Float>(direction) * std::numeric_limits<Float>::infinity());
     }
-    return std::isfinite(number) ? Result(Value::of_floating(number)) : too_large();
+    if (!std::isfinite(number)) return too_large();
+    if constexpr (std::is_same_v<Float, float>) return Value::of_single(number);
+    return Value::of_floating(number);
   }
 
   Result<Value> as_decimal() {

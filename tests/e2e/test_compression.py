@@ -127,7 +127,9 @@ def test_compressed_input_and_output_are_exactly_once_across_kills(penstock, end
     while True:
         size = output.stat().st_size
         running = penstock.start("--once")
-        wait_until(lambda size=size, running=running: output.stat().st_size != size or running.process.poll() is not None)
+        wait_until(
+            lambda size=size, running=running: output.stat().st_size != size or running.process.poll() is not None
+        )
         time.sleep(generator.uniform(0, 0.005))
         running.kill()
         if running.process.returncode != -signal.SIGKILL or kills == 10:

@@ -23,7 +23,11 @@ def evaluate(penstock, rows, **fields):
 
 def any_decimal(generator):
     """Around the sizes at which 64 and 128 bits run out, with runs of the digits that rounding turns on."""
-    digits = "".join(generator.choices(generator.choice(["0123456789", "05", "09"]), k=generator.choice([0, 1, 3, 17, 18, 35, 37, 60])))
+    digits = "".join(
+        generator.choices(
+            generator.choice(["0123456789", "05", "09"]), k=generator.choice([0, 1, 3, 17, 18, 35, 37, 60])
+        )
+    )
     number = Decimal(generator.choice("+-") + generator.choice("12589") + digits)
     number = EXACT.scaleb(number, -generator.choice([1, 1, 2, 5, 20, 40]))
     return f"{number:{generator.choice('ffE')}}".replace("E+0", "E0")
@@ -134,7 +138,11 @@ def test_validate_underlines_what_is_wrong(penstock, written, underlined, remedy
     assert remedy in report
 
 
-@pytest.mark.parametrize("expression", ["(" * 100_000 + "1", "1" + "+a" * 100_000, "-" * 100_000 + "1", "a" + ".b" * 100_000], ids=["nested", "sum", "signs", "members"])
+@pytest.mark.parametrize(
+    "expression",
+    ["(" * 100_000 + "1", "1" + "+a" * 100_000, "-" * 100_000 + "1", "a" + ".b" * 100_000],
+    ids=["nested", "sum", "signs", "members"],
+)
 def test_an_expression_that_is_too_deep_is_refused(penstock, expression):
     penstock.write("pipeline.yaml", PIPELINE % f"${{{expression}}}")
     assert "too deep" in penstock("validate", "pipeline.yaml", expect=2).stderr
@@ -150,9 +158,14 @@ def test_variables_are_not_replaced_in_expressions(penstock):
 
 
 def routed(penstock, condition, *steps, **settings):
-    outputs = [destination(name, name, format="json", **settings) | {"inputs": [f"selector.{name}"]} for name in ("chosen", "default")]
+    outputs = [
+        destination(name, name, format="json", **settings) | {"inputs": [f"selector.{name}"]}
+        for name in ("chosen", "default")
+    ]
     penstock.pipeline(
-        source("in.jsonl", format="opencdc"), *outputs, processors=[*steps, processor("selector", outputs={"chosen": condition})]
+        source("in.jsonl", format="opencdc"),
+        *outputs,
+        processors=[*steps, processor("selector", outputs={"chosen": condition})],
     )
 
 

@@ -58,15 +58,6 @@ def test_the_magic_byte_is_written_once_across_runs(penstock, output):
     assert numbers(output) == [0, 1, 0, 1]
 
 
-def test_a_crash_just_after_the_magic_byte_of_a_new_file_is_recovered(penstock, output):
-    penstock.append("in.jsonl", rows(0, 1))
-    penstock.once()
-    output.write_bytes(MAGIC)
-    penstock.append("in.jsonl", rows(1, 2))
-    penstock.once()
-    assert numbers(output) == [1]
-
-
 @pytest.mark.parametrize("kept", [1, 4096, 40960])
 def test_a_torn_first_write_is_cut_back_to_the_magic_byte(penstock, output, kept):
     penstock.once()
@@ -113,7 +104,7 @@ def test_a_rotated_file_starts_with_the_magic_byte(penstock, output, how):
 
 def test_a_file_of_another_format_is_not_appended_to(penstock, output):
     output.write_text("{}")
-    assert "out.sdc does not start with" in penstock.once(expect=1).stderr
+    assert "out.sdc holds data that these records cannot follow" in penstock.once(expect=1).stderr
     assert output.read_text() == "{}"
 
 

@@ -129,7 +129,7 @@ std::optional<Value> read_scalar(Value json, const FieldType& type, const Extens
   if (type.kind == Kind::decimal && !extensions.holds) return read_decimal(*text, extensions.spelling, values);
   if (type.kind == Kind::real) {
     const std::optional<float> number = parse_number<float>(*text);
-    return number ? std::optional(Value::of_floating(*number)) : std::nullopt;
+    return number ? std::optional(Value::of_single(*number)) : std::nullopt;
   }
   const std::optional<Value> value = typed::parse_as(wanted, *text, values);
   if (value && type.holds == Type::integer && value->is(Type::integer) && !fits(value->integer(), type.kind))
