@@ -31,8 +31,8 @@ class BatchWriter {
   std::uint32_t add_cells(std::span<const Value> items);
   std::uint32_t reserve(std::size_t count);
   void fill(std::size_t index, Value value);
-  Cell cell_for(Value value);
-  Cell with_content(Cell::Kind kind, std::string_view content);
+  [[gnu::always_inline]] inline Cell cell_for(Value value);
+  [[gnu::always_inline]] inline Cell with_content(Cell::Kind kind, std::string_view content);
   Cell as_text(const auto& temporal);
   std::uint32_t names_cell(const Shape& shape);
   std::uint32_t attributes_cell(Value value);

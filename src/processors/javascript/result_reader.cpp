@@ -18,13 +18,14 @@ constexpr std::uint32_t no_cell = static_cast<std::uint32_t>(-1);
 constexpr std::size_t tags_per_level = 3;
 
 /// A result may name one cell many times and at any depth, so its own length says little.
-Status charge(Value value, std::size_t depth, std::size_t& room) {
-  const std::size_t size = 1 + (value.is_text_or_bytes() || value.is(Type::decimal) ? value.chars().size() : 0);
-  if (size > room) return record_error("the script's result is over limits.record-bytes");
-  room -= size;
-  if (!value.is(Type::list) && !value.is(Type::map)) return {};
-  if (depth >= limits().nesting) return record_error("the script's result is deeper than limits.nesting");
-  for (const Value item : value.items()) PENSTOCK_TRY(charge(item, depth + 1, room));
+Status charge(std::span<const Value> items, std::size_t depth, std::size_t& room) {
+  if (depth > limits().nesting) return record_error("the script's result is deeper than limits.nesting");
+  for (const Value item : items) {
+    const std::size_t size = 1 + (item.is_text_or_bytes() || item.is(Type::decimal) ? item.chars().size() : 0);
+    if (size > room) return record_error("the script's result is over limits.record-bytes");
+    room -= size;
+    if (item.is(Type::list) || item.is(Type::map)) PENSTOCK_TRY(charge(item.items(), depth + 1, room));
+  }
   return {};
 }
 
@@ -198,7 +199,7 @@ void ResultReader::read_part(Value& part, std::string_view name) {
     checked(record_error("the script cannot store " + std::string(name_of(value.type())) + " as " + std::string(name),
                          "use an object, RawData(), a string or null"));
   }
-  if (!is_whole_cell && failure_.ok()) failure_ = charge(value, 0, room_);
+  if (!is_whole_cell && failure_.ok()) failure_ = charge({&value, 1}, 0, room_);
   part = value;
 }
 

@@ -148,6 +148,11 @@ void serve(SharedMemory& shared) {
   // Despite its name this is how much may be allocated between two collections. Left to itself the collector lets
   // hundreds of megabytes of garbage pile up, which would count against the script.
   setenv("JSC_gcMaxHeapSize", std::to_string(shared.setup.memory_bytes / 64 + (1U << 20)).c_str(), 1);
+  // The top tier takes about half a second to compile the bridge, which only millions of records repay.
+  setenv("JSC_thresholdForFTLOptimizeAfterWarmUp", "30000000", 1);
+  setenv("JSC_thresholdForFTLOptimizeSoon", "30000000", 1);
+  setenv("JSC_maximumInliningDepth", "3", 1);
+  setenv("JSC_numberOfGCMarkers", "1", 1);  // The other cores have workers of their own.
   if (!library().problem().empty()) return tell(Message::unavailable, library().problem());
 
   Engine engine(shared);

@@ -1,6 +1,6 @@
 // A record's values as a script sees them: read on first use, and traced back to the cells that they came from.
 /* global Kind, kindOf, firstOf, countOf, numberOf, textOf, bytesOf, shapeOf, exactValue */
-/* exported Field, Unknown, note, fieldOf, rowOf, memberOf, setEdits, startRecord, REMOVED */
+/* exported Field, Unknown, note, fieldOf, rowOf, memberOf, setEdits, hasPlainEdits, startRecord, REMOVED */
 
 /** A value with its history. It is replaced, never changed, when its member is assigned to. */
 class Field {
@@ -48,6 +48,8 @@ function startRecord() {
   lastRead = readIndex = plainEdits = null;
   indexedReads = 0;
 }
+
+const hasPlainEdits = () => plainEdits !== null;
 
 function note(field) {
   lastRead = field;
@@ -238,9 +240,10 @@ const rowTraps = {
 const rowOf = (object) => object[ROW];
 
 /** A member of an ordinary object or array. `began` is the Field that stood in its place at first, if any. */
-function memberOf(container, key, began, value = container[key]) {
+function memberOf(container, key, began) {
+  const value = container[key];
   let field = began;
-  if (began === undefined || (began.value !== value && !Object.is(began.value, value))) {
+  if (began === undefined || !Object.is(began.value, value)) {
     field = traced(key, value);
     if (began !== undefined && field.cell < 0) field.replaces = began.cell;
   }

@@ -1,6 +1,6 @@
 // Writes what a script made of a value, naming the cell of every part that it left alone.
 /* global Kind, Tag, kindOf, firstOf, holdsBytes, output, ExactNumber, Field, Unknown, REMOVED, rowOf, memberOf */
-/* exported isMutable, writeField, writeMetadata */
+/* exported isMutable, writeField, writeInPlace, writeMetadata */
 
 function writeCell(tag, cell) {
   output.byte(tag);
@@ -30,6 +30,14 @@ function writeField(field, depth) {
     if (text !== null) output.text(text);
   }
   output.byte(Tag.end);
+}
+
+/** A short cut for a part of the record that is still the one that the script was given. */
+function writeInPlace(field) {
+  const { row, cell, value } = field;
+  if (row !== null) writeRow(row, 1, writeField);
+  else if (value === null || (kindOf(cell) === Kind.bytes && holdsBytes(cell, value))) writeCell(Tag.cell, cell);
+  else writeField(field, 0);
 }
 
 function isMutable(value) {
@@ -101,15 +109,17 @@ function writeRow(row, depth, writeMember) {
     if (field !== REMOVED) writeMember(field, depth);
   }
   if (added !== null) {
-    for (const field of added.all()) {
-      writeText(Tag.append, field.key);
-      writeMember(field, depth);
+    const fields = added.all();
+    for (let index = 0; index < fields.length; index++) {
+      writeText(Tag.append, fields[index].key);
+      writeMember(fields[index], depth);
     }
   }
   output.byte(Tag.end);
 }
 
 function writeMetadataEntry({ key, value }) {
+  if (typeof value === "string") return writeText(Tag.text, value);
   if (value === null || value === undefined || isMutable(value) || typeof value === "function") {
     throw new TypeError(`metadata entry "${key}" must be a string, number or boolean; use delete to remove it`);
   }

@@ -1,6 +1,6 @@
 // The globals that a script gets, and the two calls that the host makes.
 /* global Verdict, progress, numberOf, forgetShapes, output, encodeUtf8, Decimal, Unknown, Field, fieldOf, memberOf,
-   startRecord, isMutable, writeField, writeMetadata, FieldAccess */
+   startRecord, hasPlainEdits, isMutable, writeField, writeInPlace, writeMetadata, FieldAccess */
 /* exported entryPoints */
 
 const operations = ["", "create", "update", "delete", "snapshot"];
@@ -89,8 +89,9 @@ delete globalThis.console;
 
 /** A root is data of its own: it neither inherits from the one that it replaces, nor from an equal primitive. */
 function writeRoot(container, began, value) {
-  const field = memberOf(container, began.key, began, value);
-  if (field === began) return writeField(began, 0);
+  if (value === began.value && !hasPlainEdits()) return writeInPlace(began);
+  const field = memberOf(container, began.key, began);
+  if (field === began) return writeInPlace(began);
   const root = isMutable(field.value) ? field.copy("") : new Field("", field.value, -1);
   root.edits = field.edits;
   writeField(root, 0);
