@@ -3,7 +3,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from harness import ROOT, SANITIZED, dead_letters_to, destination, processor, source, text, wait_until
+from harness import ROOT, SANITIZED, dead_letters_to, destination, processor, source, text, wait_until, wrapped
 
 ROWS = [f'{{"id":{number}}}' for number in range(5)]
 
@@ -160,3 +160,27 @@ def test_the_prices_script_does_what_the_expressions_do(penstock):
         return [json.loads(line)["value"] for line in (penstock.folder / name).read_bytes()[1:].splitlines()]
 
     assert values("wide-script.sdc") == values("wide.sdc") != []
+
+
+def test_an_unknown_value_stays_unknown_or_fails_its_record(penstock):
+    def update(number):
+        return wrapped({"id": number}, "update", metadata={"penstock.unknown.after": '["body"]'})
+
+    penstock.write("in", update(1) + update(2))
+    script = """function process(record) {
+      const row = record.Payload.After;
+      row.copy = row.id === 1 ? row.body : row.body.length;
+      row.isUnknown = row.copy === Unknown;
+      return record;
+    }"""
+    penstock.write("step.js", script)
+    penstock.pipeline(
+        source("in", format="opencdc"),
+        destination("out"),
+        processors=[processor("custom.javascript", **{"script.path": "step.js"})],
+        dead_letters=dead_letters_to("dead"),
+    )
+    assert "step.js, line 3: TypeError: this value is unknown" in penstock.once().stderr
+    [record] = penstock.records("out")
+    assert record["payload"]["after"] == {"id": 1, "isUnknown": True}
+    assert json.loads(record["metadata"]["penstock.unknown.after"]) == ["body", "copy"]
