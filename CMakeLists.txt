@@ -23,6 +23,10 @@ if(MOLD)
 endif()
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wnon-virtual-dtor -Wno-missing-field-initializers)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  # GCC would copy a 16-byte value through a vector register just after storing its two halves, which stalls the core.
+  add_compile_options(-mno-stv -fno-tree-slp-vectorize)
+endif()
 add_link_options(-Wl,--as-needed)
 if(PENSTOCK_SANITIZE)
   set(CMAKE_CXX_FLAGS_RELWITHDEBINFO "-O1 -g1 -D_GLIBCXX_ASSERTIONS")

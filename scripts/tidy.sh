@@ -13,7 +13,9 @@ files() {
 
 # The compile commands are GCC's, so clang is told to pass over flags that it does not know. Files that CMake does
 # not build (bench/) borrow the flags of one that it does.
+mkdir -p "$build/tidy"
+sed 's/ -mno-stv//' "$build/compile_commands.json" >"$build/tidy/compile_commands.json"
 files "$@" | xargs --delimiter='\n' --max-args=1 --max-procs="$(nproc)" \
-  clang-tidy-19 -p "$build" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option \
+  clang-tidy-19 -p "$build/tidy" --quiet --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option \
   --extra-arg=-Wno-ignored-optimization-argument --extra-arg=-Qunused-arguments 2>&1 |
   sed -E '/^[0-9]+ warnings? generated\.$/d'

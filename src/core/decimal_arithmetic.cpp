@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <gmpxx.h>
 
 #include <array>
@@ -9,25 +9,28 @@
 #include "core/limits.hpp"
 #include "core/number.hpp"
 
-// Each operation is written once, over its integer type. It first bounds the digits that it will need, and takes
-// 128-bit integers if those surely suffice, and GMP's if not.
+// Each operation is written once, over its integer type. It first bounds the digits that it will need, and takes the
+// narrowest type that surely holds them.
 namespace penstock::decimal {
 namespace {
 
+using Word = std::int64_t;
 __extension__ using Small = __int128;
 using Large = mpz_class;
-constexpr std::int64_t small_digits = 37;  // One short of what fits, so that doubling cannot overflow.
+// Each leaves room for doubling.
+constexpr std::int64_t word_digits = 18;
+constexpr std::int64_t small_digits = 37;
 constexpr std::int64_t quotient_digits = 34;
 
 template <class Integer>
 Integer power_of_ten(std::int64_t exponent) {
-  if constexpr (std::is_same_v<Integer, Small>) {
+  if constexpr (!std::is_same_v<Integer, Large>) {
     static constexpr auto powers = [] {
       std::array<Small, small_digits + 1> table{1};
       for (std::size_t index = 1; index < table.size(); ++index) table[index] = table[index - 1] * 10;
       return table;
     }();
-    return powers[static_cast<std::size_t>(exponent)];
+    return static_cast<Integer>(powers[static_cast<std::size_t>(exponent)]);
   } else {
     Large power;
     mpz_ui_pow_ui(power.get_mpz_t(), 10, static_cast<unsigned long>(exponent));
@@ -40,7 +43,9 @@ template <class Integer>
 Integer unscaled(const Parts& parts, std::int64_t scale) {
   Integer number = 0;
   if (parts.sign() == 0) return number;
-  if constexpr (std::is_same_v<Integer, Small>) {
+  if constexpr (std::is_same_v<Integer, Word>) {
+    number = static_cast<Word>(parts.low_digits);
+  } else if constexpr (std::is_same_v<Integer, Small>) {
     for (const std::string_view digits : {parts.whole, parts.fraction}) {
       for (const char digit : digits) number = number * 10 + (digit - '0');
     }
@@ -78,12 +83,26 @@ Result<std::string_view> spell_digits(std::string_view digits, std::int64_t scal
   return std::string_view(first, end);
 }
 
+Result<std::string_view> spell(Word number, std::int64_t scale, Arena& arena) {
+  constexpr std::size_t room = word_digits + 6;
+  if (scale < 0 || scale > word_digits || limits().decimal_digits < room) {
+    return spell_digits(fmt::format_int(number).c_str(), scale, arena);
+  }
+  // The common case by far: from the last digit to the first, in place.
+  char* const end = arena.allocate<char>(room) + room;
+  char* first = end;
+  auto rest = static_cast<std::uint64_t>(std::abs(number));
+  for (std::int64_t place = 0; rest > 0 || place <= scale; ++place, rest /= 10) {
+    if (place == scale && place > 0) *--first = '.';
+    *--first = static_cast<char>('0' + rest % 10);
+  }
+  if (number < 0) *--first = '-';
+  return std::string_view(first, end);
+}
+
 Result<std::string_view> spell(Small number, std::int64_t scale, Arena& arena) {
-  std::array<char, small_digits + 3> digits;
-  const auto narrow = static_cast<std::int64_t>(number);
-  char* const end =
-      narrow == number ? write_integer(digits.data(), narrow) : fmt::format_to(digits.data(), "{}", number);
-  return spell_digits({digits.data(), end}, scale, arena);
+  std::array<char, small_digits + 3> digits{};
+  return spell_digits({digits.data(), fmt::format_to(digits.data(), FMT_COMPILE("{}"), number)}, scale, arena);
 }
 
 Result<std::string_view> spell(const Large& number, std::int64_t scale, Arena& arena) {
@@ -92,6 +111,7 @@ Result<std::string_view> spell(const Large& number, std::int64_t scale, Arena& a
 
 /// Calls `operation` with a zero of an integer type that holds `digits`.
 Result<std::string_view> with_room_for(std::int64_t digits, auto operation) {
+  if (digits <= word_digits) return operation(Word{});
   if (digits <= small_digits) return operation(Small{});
   // Steps on the way may be longer than the result, but not without bound.
   if (std::cmp_greater(digits, 8 * limits().decimal_digits + 2 * quotient_digits)) return too_many_digits();
@@ -185,7 +205,7 @@ Result<std::string_view> divide(std::string_view left_spelling, std::string_view
   const Parts right(right_spelling);
   if (right.sign() == 0) return division_by_zero();
   const std::int64_t least_scale = std::max<std::int64_t>(left.scale, 0);
-  if (left.sign() == 0) return spell(Small{}, least_scale, arena);
+  if (left.sign() == 0) return spell(Word{}, least_scale, arena);
 
   // A divisor of n digits has under 4n factors of two or five, so a quotient that ends does so within 4n places.
   const std::int64_t ending_scale = std::max(least_scale, left.scale - right.scale + 4 * right.digit_count());

@@ -16,12 +16,27 @@ struct Parts {
   std::string_view fraction;
   std::int64_t scale = 0;
 
-  explicit Parts(std::string_view spelling) : negative(consume_prefix(spelling, "-")) {
-    whole = take_digits(spelling);
-    if (consume_prefix(spelling, ".")) fraction = take_digits(spelling);
-    scale = std::ssize(fraction) - (spelling.empty() ? 0 : read_exponent(spelling.substr(1)));
-    while (whole.starts_with('0')) whole.remove_prefix(1);
-    while (whole.empty() && fraction.starts_with('0')) fraction.remove_prefix(1);
+  /// The digits as one integer, if there are at most 19.
+  std::uint64_t low_digits = 0;
+
+  explicit Parts(std::string_view spelling) : negative(spelling.starts_with('-')) {
+    const char* at = spelling.data() + (negative ? 1 : 0);
+    const char* const end = spelling.data() + spelling.size();
+    std::uint64_t number = 0;
+    const auto take_significant = [&](bool leads) {
+      while (leads && at != end && *at == '0') ++at;
+      const char* const first = at;
+      for (; at != end && is_digit(*at); ++at) number = number * 10 + static_cast<unsigned>(*at - '0');
+      return std::string_view(first, at);
+    };
+    whole = take_significant(true);
+    if (at != end && *at == '.') {
+      const char* const point = ++at;
+      fraction = take_significant(whole.empty());
+      scale = at - point;
+    }
+    if (at != end) scale -= read_exponent({at + 1, end});
+    low_digits = number;
   }
 
   [[nodiscard]] std::int64_t digit_count() const { return std::ssize(whole) + std::ssize(fraction); }
@@ -33,12 +48,6 @@ struct Parts {
   [[nodiscard]] int sign() const { return digit_count() == 0 ? 0 : negative ? -1 : 1; }
   /// The number of digits before the point; below one, minus the zeros that follow it.
   [[nodiscard]] std::int64_t magnitude() const { return digit_count() - scale; }
-
-  static std::string_view take_digits(std::string_view& text) {
-    const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-    text.remove_prefix(digits.size());
-    return digits;
-  }
 
  private:
   /// Saturates far beyond any limit on digits, so that sums of scales cannot overflow.

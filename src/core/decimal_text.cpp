@@ -8,6 +8,12 @@
 namespace penstock::decimal {
 namespace {
 
+std::string_view take_digits(std::string_view& text) {
+  const std::string_view digits(text.begin(), std::ranges::find_if_not(text, is_digit));
+  text.remove_prefix(digits.size());
+  return digits;
+}
+
 template <class Float>
 std::string_view shortest_digits(Float number, Arena& arena) {
   constexpr std::size_t max_chars = 32;
@@ -38,13 +44,13 @@ std::optional<std::string_view> from_text(std::string_view text, Arena& arena) {
   std::string_view rest = text;
   const bool negative = consume_prefix(rest, "-");
   if (!negative) consume_prefix(rest, "+");
-  std::string_view whole = Parts::take_digits(rest);
-  const std::string_view fraction = consume_prefix(rest, ".") ? Parts::take_digits(rest) : "";
+  std::string_view whole = take_digits(rest);
+  const std::string_view fraction = consume_prefix(rest, ".") ? take_digits(rest) : "";
   const std::string_view exponent = rest;
   if (whole.empty() && fraction.empty()) return std::nullopt;
   if (consume_prefix(rest, "e") || consume_prefix(rest, "E")) {
     if (!consume_prefix(rest, "-")) consume_prefix(rest, "+");
-    if (Parts::take_digits(rest).empty()) return std::nullopt;
+    if (take_digits(rest).empty()) return std::nullopt;
   }
   if (!rest.empty()) return std::nullopt;
 

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace penstock {
@@ -86,7 +87,18 @@ class [[nodiscard]] Result {
   T take_value() && { return std::move(*value_); }
 
  private:
-  std::optional<T> value_;
+  /// A plain value needs no flag beside the status, which lets it stay in registers.
+  struct Plain {
+    Plain() = default;
+    explicit Plain(T given) : value(given) {}
+    T& operator*() { return value; }
+    const T& operator*() const { return value; }
+
+    T value{};
+  };
+
+  std::conditional_t<std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T>, Plain, std::optional<T>>
+      value_;
   Status status_;
 };
 

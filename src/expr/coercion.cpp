@@ -150,7 +150,7 @@ Result<Value> to_number(Value value, ValuePool& values) {
 }
 
 Result<std::int64_t> to_integer(Value value, ValuePool& values) {
-  const Value number = PENSTOCK_TRY(to_number(value, values));
+  const Value number = value.is(Type::integer) ? value : PENSTOCK_TRY(to_number(value, values));
   if (number.is(Type::integer) || number.is(Type::null)) return number.integer();
   const std::string_view spelling = PENSTOCK_TRY(to_decimal(number, values));
   if (value.is(Type::text) && decimal::figures(spelling).scale > 0)
@@ -168,6 +168,7 @@ Result<double> to_double(Value value, ValuePool& values) {
 }
 
 Result<std::string_view> to_decimal(Value value, ValuePool& values) {
+  if (value.is(Type::decimal) && decimal::is_finite(value.chars())) return value.chars();
   if (value.is(Type::text) && !is_character(value, values)) {
     if (const auto spelling = decimal::from_text(value.chars(), values.arena())) return *spelling;
   }

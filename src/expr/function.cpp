@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <stdexcept>
 
@@ -26,15 +27,19 @@ Library build_library(Language language) {
 class Call final : public Node {
  public:
   Call(const Function& function, std::vector<NodePtr> arguments, std::vector<Prepared> slots)
-      : function_(function), arguments_(std::move(arguments)), slots_(std::move(slots)) {}
+      : function_(function), arguments_(std::move(arguments)), slots_(std::move(slots)) {
+    std::ranges::transform(arguments_, std::back_inserter(constants_), &Node::constant);
+  }
 
   Result<Value> evaluate(Scope& scope) override {
-    std::array<Value, 6> few;
+    // A template may call itself, so the values cannot live in this node.
+    std::array<Value, 3> few;
     const std::span values(
         arguments_.size() <= few.size() ? few.data() : scope.values.arena().allocate<Value>(arguments_.size()),
         arguments_.size());
-    for (std::size_t index = 0; index < values.size(); ++index)
-      values[index] = PENSTOCK_TRY(arguments_[index]->evaluate(scope));
+    for (std::size_t index = 0; index < values.size(); ++index) {
+      values[index] = constants_[index] ? *constants_[index] : PENSTOCK_TRY(arguments_[index]->evaluate(scope));
+    }
     Result<Value> result = function_.invoke(scope, values, slots_);
     if (!result.ok()) [[unlikely]] {
       return result.error().within(function_.name);
@@ -58,6 +63,7 @@ class Call final : public Node {
  private:
   const Function& function_;
   std::vector<NodePtr> arguments_;
+  std::vector<std::optional<Value>> constants_;
   std::vector<Prepared> slots_;
 };
 

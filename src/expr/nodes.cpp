@@ -31,9 +31,10 @@ class Constant final : public Node {
 /// One side of an operator.
 class Operand {
  public:
-  explicit Operand(NodePtr node) : node_(std::move(node)), exact_(node_->exact_constant()) {}
+  explicit Operand(NodePtr node)
+      : node_(std::move(node)), constant_(node_->constant()), exact_(node_->exact_constant()) {}
 
-  Result<Value> evaluate(Scope& scope) { return node_->evaluate(scope); }
+  Result<Value> evaluate(Scope& scope) { return constant_ ? *constant_ : node_->evaluate(scope); }
   /// What `own` counts as when the other side is `other`.
   [[nodiscard]] Value beside(Value own, Value other) const { return exact_ && other.is(Type::decimal) ? *exact_ : own; }
 
@@ -49,6 +50,7 @@ class Operand {
 
  private:
   NodePtr node_;
+  std::optional<Value> constant_;
   std::optional<Value> exact_;
 };
 
