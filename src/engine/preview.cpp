@@ -77,7 +77,7 @@ class Tracer {
   };
 
   void start(Batch& batch) {
-    const bool decodes = source_->factory.format && source_->factory.format->decoder;
+    const bool decodes = source_->typing || (source_->factory.format && source_->factory.format->decoder);
     journeys_.clear();
     for (const Record& record : batch.records) {
       Journey& journey = journeys_.emplace_back(Journey{.carried = std::vector<std::size_t>(plan_.stream_count)});

@@ -9,6 +9,7 @@
 #include "core/number.hpp"
 #include "core/text.hpp"
 #include "expr/go_template/template.hpp"
+#include "pipeline/columns/typing_step.hpp"
 #include "pipeline/configure.hpp"
 #include "pipeline/members.hpp"
 
@@ -173,7 +174,7 @@ class PipelineReader {
 
   void refuse_unsupported(const Node* member) {
     if (member == nullptr || (member->children.empty() && trim(member->text).empty())) return;
-    diagnostics_.error("unsupported", member->key_span, quoted(member->key) + " is not supported yet",
+    diagnostics_.error("unsupported", member->key_span, quoted(member->key) + " is supported only on a source",
                        "remove it; ignoring it would change what the pipeline delivers");
   }
 
@@ -234,6 +235,22 @@ class PipelineReader {
            configure_plugin(plan, {*plugin, settings != nullptr ? *settings : none, draft_.files}, diagnostics_);
   }
 
+  void read_columns(const Members& members, SourcePlan& source) {
+    const Node* list = members.find("attributes");
+    const Node* settings = members.find("settings");
+    const Node* format = settings != nullptr ? settings->find("format") : nullptr;
+    columns::Declaration declaration{.source_id = source.id,
+                                     .has_text_header = format != nullptr && to_lower(trim(format->text)) == "csv"};
+    if (list != nullptr) declaration.attributes = columns::read_attributes(*list, diagnostics_);
+    if (!declaration.attributes.empty()) {
+      source.typing = columns::make_typing_step(std::move(declaration), source.common);
+    } else if (list == nullptr && !(source.common.decimal_separator + source.common.date_order).empty()) {
+      diagnostics_.warning("no-attributes", settings->key_span,
+                           "decimalSeparator and dateOrder have no effect, since no column has a type",
+                           "declare the columns under `attributes:`");
+    }
+  }
+
   void read_connector(const Node& node, Ids& taken) {
     const Members members(node, "connector", connector_keys, diagnostics_);
     const Mention id = read_id(node, members, draft_.plan.id + ":", max_component_name_bytes);
@@ -241,7 +258,6 @@ class PipelineReader {
       diagnostics_.error("duplicate-id", id.span, "the dead-letter queue has this id", "rename the connector");
     }
     limited_text(members, "name", max_component_name_bytes);
-    refuse_unsupported(members.find("attributes"));
     const Node* plugin = members.required_text("plugin", name_a_plugin);
     const Node* type = members.required_text("type", "add `type: source` or `type: destination`");
 
@@ -251,7 +267,11 @@ class PipelineReader {
       connector.configured = configure(connector.plan, plugin, members.find("settings"));
       connector.processors = read_processors(members, connector.plan.full_id, /*take_inputs=*/false);
     };
-    if (type != nullptr && type->text == "source") return fill(draft_.sources.emplace_back(), false);
+    if (type != nullptr && type->text == "source") {
+      fill(draft_.sources.emplace_back(), false);
+      return read_columns(members, draft_.sources.back().plan);
+    }
+    refuse_unsupported(members.find("attributes"));
     if (type != nullptr && type->text == "destination") return fill(draft_.destinations.emplace_back(), true);
     if (type != nullptr) {
       diagnostics_.error("invalid-value", type->span, "unknown connector type " + quoted(type->text),

@@ -58,7 +58,11 @@ class Expander {
     expand(node.text, node.span);
     const Node* settings = node.find("settings");
     for (Node& child : node.children) {
-      if (&child != settings) expand(child);
+      if (child.key == "attributes" && child.kind == Node::Kind::list) {
+        expand_attributes(child);
+      } else if (&child != settings) {
+        expand(child);
+      }
     }
     if (settings == nullptr) return;
     const std::vector<SettingInfo> declared = declared_settings(node);
@@ -68,6 +72,14 @@ class Expander {
   }
 
  private:
+  void expand_attributes(Node& list) {
+    for (Node& attribute : list.children) {
+      for (Node& member : attribute.children) {
+        if (member.key != "expression") expand(member);
+      }
+    }
+  }
+
   /// Those of the processor that `component` names, if it names one.
   static std::vector<SettingInfo> declared_settings(const Node& component) {
     const Node* name = component.find("plugin") != nullptr ? component.find("plugin") : component.find("type");

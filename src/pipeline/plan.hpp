@@ -24,6 +24,8 @@ struct ComponentPlan {
 struct SourcePlan : ComponentPlan {
   SourceFactory factory;
   CommonSourceSettings common;
+  /// Applies `attributes` to what the format decoded.
+  std::optional<ProcessorFactory> typing;
   StreamIndex output = 0;
 };
 

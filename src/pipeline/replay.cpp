@@ -8,8 +8,8 @@ namespace penstock {
 
 void allow_repeats_where_routes_vary(PipelinePlan& plan, const Span& place, Diagnostics& diagnostics) {
   struct Stream {
-    const StepPlan* varying = nullptr;  // A step upstream whose answers may differ.
-    bool is_routed = false;             // And a choice of output was made after it.
+    const ComponentPlan* varying = nullptr;  // A step upstream whose answers may differ.
+    bool is_routed = false;                  // And a choice of output was made after it.
   };
   std::vector<Stream> streams(plan.stream_count);
   const auto merged = [&](const std::vector<StreamIndex>& inputs) {
@@ -19,6 +19,9 @@ void allow_repeats_where_routes_vary(PipelinePlan& plan, const Span& place, Diag
     }
     return worst;
   };
+  for (const SourcePlan& source : plan.sources) {
+    if (source.typing && source.typing->varies) streams[source.output].varying = &source;
+  }
   for (const StepPlan& step : plan.steps) {
     Stream stream = merged(step.inputs);
     const bool varies = step.factory.varies || (step.condition && step.condition->program().varies);

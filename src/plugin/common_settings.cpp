@@ -15,6 +15,16 @@ void accept_schema_switches(SpecBase& spec, const std::string& action) {
 
 void CommonSourceSettings::describe(Spec<CommonSourceSettings>& spec) {
   spec.summary("Every source takes these.");
+  spec.setting("decimalSeparator", &CommonSourceSettings::decimal_separator,
+               "What starts the fraction in text that `attributes` types as a number. Without it, `1,234` and `1.234` "
+               "are errors. Also `csv.decimalSeparator`.")
+      .one_of({".", ","})
+      .alias("csv.decimalSeparator");
+  spec.setting("dateOrder", &CommonSourceSettings::date_order,
+               "The order of day, month and year in text that `attributes` types as a date. Without it, `01/02/2024` "
+               "is an error. Also `csv.dateOrder`.")
+      .one_of({"DMY", "MDY", "YMD"})
+      .alias("csv.dateOrder");
   spec.setting("sdk.batch.size", &CommonSourceSettings::batch_size,
                "The most records in one batch. 0, or more than the engine's own limit, means that limit.");
   spec.accept("sdk.batch.delay", never_waits);

@@ -5,11 +5,13 @@
 
 #include "plugin/spec.hpp"
 
-// Conduit's `sdk.*` settings, which every plugin of a kind takes and the engine applies.
+// The settings that every plugin of a kind takes and the engine applies. Those under `sdk.` are Conduit's.
 namespace penstock {
 
 struct CommonSourceSettings {
   std::size_t batch_size = 0;
+  std::string decimal_separator;
+  std::string date_order;
 
   static void describe(Spec<CommonSourceSettings>& spec);
 };

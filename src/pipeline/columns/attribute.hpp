@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/field_path.hpp"
+#include "core/schema.hpp"
+#include "expr/date_pattern.hpp"
+#include "expr/expression.hpp"
+#include "plugin/settings.hpp"
+
+namespace penstock::columns {
+
+/// A column that the user declared under `attributes:`.
+struct Attribute {
+  std::string name;
+  DeclaredType type;
+  bool is_key = false;
+  bool not_null = false;
+  bool is_active = true;
+  /// A computed column has one of these two.
+  std::optional<FieldPath> path;
+  std::optional<expr::Expression> expression;
+  std::optional<expr::DatePattern> pattern;
+
+  [[nodiscard]] bool is_computed() const { return path || expression; }
+};
+
+/// Reads the value of `attributes:`, and reports what is wrong with it. The names differ even when folded.
+std::vector<Attribute> read_attributes(const Node& list, Diagnostics& diagnostics);
+
+/// A name without its letter case and the blanks around it.
+std::string folded_name(std::string_view name, Arena& arena);
+
+}  // namespace penstock::columns

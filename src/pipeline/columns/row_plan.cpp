@@ -1,0 +1,142 @@
+#include "pipeline/columns/row_plan.hpp"
+
+#include <algorithm>
+#include <numeric>
+#include <unordered_map>
+
+#include "core/text.hpp"
+
+namespace penstock::columns {
+namespace {
+
+/// For each attribute, the place of its field in `shape`, or `Shape::absent`.
+Result<std::vector<std::size_t>> match(std::span<const Attribute> attributes, const Shape& shape, Arena& arena) {
+  std::vector<std::size_t> places;
+  std::unordered_multimap<std::string, std::size_t> by_folded_name;
+  for (const Attribute& attribute : attributes) {
+    std::size_t& place = places.emplace_back(shape.index_of(attribute.name));
+    // An expression may read a field whose name is its own but for the case.
+    if (place != Shape::absent || (attribute.is_computed() && attribute.is_active)) continue;
+    for (std::size_t index = by_folded_name.size(); index < shape.names.size(); ++index) {
+      by_folded_name.emplace(folded_name(shape.names[index], arena), index);
+    }
+    const auto [first, end] = by_folded_name.equal_range(folded_name(attribute.name, arena));
+    if (first == end) continue;
+    if (std::next(first) != end) {
+      return record_error("attribute " + quoted(attribute.name) + " fits both " + quoted(shape.names[first->second]) +
+                              " and " + quoted(shape.names[std::next(first)->second]),
+                          "write its name exactly as one of them");
+    }
+    place = first->second;
+  }
+  return places;
+}
+
+std::vector<std::string_view> renamed(std::span<const Attribute> attributes, std::span<const std::size_t> places,
+                                      const Shape& shape, Arena& arena) {
+  std::vector<std::string_view> names(shape.names.begin(), shape.names.end());
+  for (std::size_t index = 0; index < attributes.size(); ++index) {
+    if (places[index] != Shape::absent) names[places[index]] = arena.copy(std::string_view(attributes[index].name));
+  }
+  return names;
+}
+
+/// If every column is declared they take the declared order, which so holds for rows that lack some or mix them up.
+std::vector<std::size_t> pick_columns(std::span<const Attribute> attributes, std::span<const std::size_t> places,
+                                      std::size_t count) {
+  std::vector<std::size_t> declared;
+  std::vector<std::size_t> kept(count);
+  std::iota(kept.begin(), kept.end(), 0);
+  for (std::size_t index = 0; index < attributes.size(); ++index) {
+    if (attributes[index].is_active) {
+      declared.push_back(places[index]);
+    } else if (places[index] != Shape::absent) {
+      kept[places[index]] = Shape::absent;
+    }
+  }
+  std::erase(kept, Shape::absent);
+  return declared.size() == kept.size() ? declared : kept;
+}
+
+Error no_such_column(const Attribute& attribute, const Shape& shape, bool has_header) {
+  const std::vector<std::string> names(shape.names.begin(), shape.names.end());
+  return record_error(std::string(has_header ? "the header" : "the table") + " has no column " +
+                          quoted(attribute.name) + ", which `attributes` declares",
+                      suggest(attribute.name, names));
+}
+
+}  // namespace
+
+Result<RowPlan> plan_row(const Declaration& declaration, const Shape& shape, const TableSchema* table,
+                         ValuePool& values) {
+  const std::span<const Attribute> attributes = declaration.attributes;
+  RowPlan plan{.places = PENSTOCK_TRY(match(attributes, shape, values.arena()))};
+  std::vector<std::string_view> names = renamed(attributes, plan.places, shape, values.arena());
+  for (std::size_t index = 0; index < attributes.size(); ++index) {
+    const Attribute& attribute = attributes[index];
+    if (plan.places[index] != Shape::absent || !attribute.is_active) continue;
+    if (!attribute.is_computed() &&
+        (declaration.has_text_header || (table != nullptr && table->find(attribute.name) == nullptr))) {
+      return no_such_column(attribute, shape, declaration.has_text_header);
+    }
+    plan.places[index] = names.size();
+    names.push_back(values.arena().copy(std::string_view(attribute.name)));
+  }
+  plan.working = PENSTOCK_TRY(values.shape(names));
+  plan.picks = pick_columns(attributes, plan.places, names.size());
+  names.clear();
+  for (const std::size_t place : plan.picks) names.push_back(plan.working->names[place]);
+  plan.output = PENSTOCK_TRY(values.shape(names));
+  return plan;
+}
+
+Result<RowPlan> plan_key(const Declaration& declaration, const Shape& shape, ValuePool& values) {
+  RowPlan plan{.places = PENSTOCK_TRY(match(declaration.attributes, shape, values.arena()))};
+  plan.working = PENSTOCK_TRY(values.shape(renamed(declaration.attributes, plan.places, shape, values.arena())));
+  plan.output = plan.working;
+  return plan;
+}
+
+TableSchema derive_schema(const Declaration& declaration, const RowPlan& plan, const Shape& shape,
+                          const TableSchema* table, std::string_view collection) {
+  TableSchema working;
+  for (std::size_t place = 0; place < plan.working->names.size(); ++place) {
+    const bool was_read = place < shape.names.size();
+    const Column* known = was_read && table != nullptr ? table->find(shape.names[place]) : nullptr;
+    Column& column = working.columns.emplace_back(known != nullptr ? *known : Column());
+    column.name = plan.working->names[place];
+    if (was_read && declaration.has_text_header) column.type = {DeclaredType::Kind::varchar};
+  }
+
+  std::vector<std::size_t> key_places;
+  for (const bool computed : {false, true}) {
+    for (std::size_t index = 0; index < plan.places.size(); ++index) {
+      const Attribute& attribute = declaration.attributes[index];
+      if (attribute.is_key && !computed) key_places.push_back(plan.places[index]);
+      if (!attribute.is_active || attribute.is_computed() != computed) continue;
+      Column& column = working.columns[plan.places[index]];
+      if (attribute.type.kind != DeclaredType::Kind::undeclared) {
+        column = {column.name, attribute.type};
+      } else if (computed) {
+        column = {column.name,
+                  attribute.expression ? attribute.expression->program().root->type(working) : DeclaredType()};
+      }
+      if (attribute.not_null) column.nullable = false;
+    }
+  }
+  if (key_places.empty() && table != nullptr) {
+    for (const std::size_t index : table->key) key_places.push_back(shape.index_of(table->columns[index].name));
+  }
+
+  TableSchema schema{{std::string(collection.empty() ? declaration.source_id : collection)}};
+  if (table != nullptr && !table->qualified_name.empty()) schema.qualified_name = table->qualified_name;
+  for (const std::size_t place : plan.picks) schema.columns.push_back(std::move(working.columns[place]));
+  for (const std::size_t place : key_places) {
+    schema.key.push_back(static_cast<std::size_t>(std::ranges::find(plan.picks, place) - plan.picks.begin()));
+  }
+  // What is left of a key that lost a column is no key.
+  if (std::ranges::count(schema.key, plan.picks.size()) > 0) schema.key.clear();
+  return schema;
+}
+
+}  // namespace penstock::columns

@@ -1,0 +1,241 @@
+#include "pipeline/columns/typing_step.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+#include <tuple>
+
+#include "core/text.hpp"
+#include "pipeline/columns/caster.hpp"
+
+namespace penstock::columns {
+namespace {
+
+Conventions conventions_of(const CommonSourceSettings& settings) {
+  const std::string& order = settings.date_order;
+  return {settings.decimal_separator.empty() ? '\0' : settings.decimal_separator.front(),
+          order == "DMY"   ? DateOrder::day_first
+          : order == "MDY" ? DateOrder::month_first
+          : order == "YMD" ? DateOrder::year_first
+                           : DateOrder::unsettled};
+}
+
+class TypingStep {
+ public:
+  TypingStep(Declaration declaration, Conventions conventions) : declaration_(std::move(declaration)) {
+    for (std::size_t index = 0; index < declaration_.attributes.size(); ++index) {
+      const Attribute& attribute = declaration_.attributes[index];
+      casters_.emplace_back(attribute, conventions);
+      if (!attribute.is_active) continue;
+      if (attribute.is_computed()) {
+        computed_.push_back(index);
+      } else if (attribute.type.kind != DeclaredType::Kind::undeclared) {
+        typed_.push_back(index);
+      }
+      if (attribute.not_null) required_.push_back(index);
+      if (attribute.is_key) keys_.push_back(index);
+    }
+  }
+
+  Status process(Record& record, Step& step) {
+    ValuePool& values = step.values();
+    if (generation_ != values.generation()) PENSTOCK_TRY(start_batch(values));
+    const Value collection = record.metadata.is(Type::map) ? collection_.get(record.metadata) : Value();
+    const TableSchema* schema = nullptr;
+    Value key;
+    for (Value* image : {&record.before, &record.after}) {
+      if (image->is(Type::null)) continue;
+      if (!image->is(Type::map)) return no_columns(*image);
+      const Layout& layout = *PENSTOCK_TRY(
+          layout_for(image->shape(), record.table, collection.is(Type::text) ? collection.chars() : "", values));
+      const bool is_before = image == &record.before;
+      const Value row = PENSTOCK_TRY(type_row(*image, layout.plan, record, is_before, step));
+      if (!is_before) PENSTOCK_TRY(check_required(row, layout.plan));
+      *image = project(row, layout.plan, values).annotated(image->annotation());
+      if (is_before && record.operation != Operation::remove) continue;
+      if (!keys_.empty()) key = PENSTOCK_TRY(key_of(row, layout.plan, values));
+      schema = layout.schema;
+    }
+    if (key.is(Type::map)) {
+      record.key = key;
+    } else if (record.key.is(Type::map)) {
+      PENSTOCK_TRY(type_key(record, step));
+    }
+    // A delete that has only a key says nothing of the other columns.
+    if (schema != nullptr) record.table = schema;
+    return {};
+  }
+
+  [[nodiscard]] static SchemaPtr output_schema(const SchemaPtr& own) { return own; }
+
+  [[nodiscard]] bool varies() const {
+    return std::ranges::any_of(declaration_.attributes, [](const Attribute& attribute) {
+      return attribute.is_active && attribute.expression && attribute.expression->program().varies;
+    });
+  }
+
+ private:
+  struct Layout {
+    RowPlan plan;
+    const TableSchema* schema = nullptr;
+  };
+  /// A shape's id, the schema that the row came with, and its collection.
+  using LayoutKey = std::tuple<std::uint64_t, const TableSchema*, std::string_view>;
+
+  static Error no_columns(Value image) {
+    return record_error("`attributes` needs rows, but the record holds " + std::string(name_of(image.type())),
+                        "give the source a format that has columns, such as `format: json` or `format: csv`");
+  }
+  [[nodiscard]] Error in_column(std::size_t index, const Error& error) const {
+    return error.within("column " + quoted(declaration_.attributes[index].name));
+  }
+
+  Status start_batch(ValuePool& values) {
+    for (Caster& caster : casters_) PENSTOCK_TRY(caster.start_batch(values));
+    std::vector<std::string_view> names;
+    for (const std::size_t index : keys_) {
+      names.push_back(values.arena().copy(std::string_view(declaration_.attributes[index].name)));
+    }
+    key_shape_ = PENSTOCK_TRY(values.shape(names));
+    layouts_.clear();
+    key_plans_.clear();
+    generation_ = values.generation();
+    return {};
+  }
+
+  Result<const Layout*> layout_for(const Shape& shape, const TableSchema* table, std::string_view collection,
+                                   ValuePool& values) {
+    const LayoutKey key{shape.id, table, collection};
+    if (const auto known = layouts_.find(key); known != layouts_.end()) return &known->second;
+    Layout layout{PENSTOCK_TRY(plan_row(declaration_, shape, table, values))};
+    layout.schema = values.pin(shared(derive_schema(declaration_, layout.plan, shape, table, collection)));
+    return &layouts_.emplace(key, std::move(layout)).first->second;
+  }
+
+  /// The same pointer from batch to batch, since later steps and encoders cache their plans by it.
+  SchemaPtr shared(TableSchema schema) {
+    constexpr std::size_t max_recent = 64;
+    const auto known = std::ranges::find_if(recent_schemas_, [&](const SchemaPtr& each) { return *each == schema; });
+    if (known != recent_schemas_.end()) return *known;
+    if (recent_schemas_.size() == max_recent) recent_schemas_.pop_front();
+    return recent_schemas_.emplace_back(std::make_shared<const TableSchema>(std::move(schema)));
+  }
+
+  /// The row in the plan's working shape, with those attributes typed and computed that have a place in it.
+  Result<Value> type_row(Value read, const RowPlan& plan, const Record& record, bool is_before, Step& step,
+                         bool is_partial = false) {
+    ValuePool& values = step.values();
+    ValuePool::NewMap row = values.new_map(*plan.working);
+    std::fill(std::ranges::copy(read.items(), row.slots.begin()).out, row.slots.end(), Value());
+    for (const std::size_t index : typed_) {
+      if (plan.places[index] == Shape::absent) continue;
+      const Status status = casters_[index].cast(row.slots[plan.places[index]], values);
+      if (!status.ok()) return in_column(index, status.error());
+    }
+    if (computed_.empty()) return row.map;
+
+    expr::Scope scope = step.scope(record);
+    scope.is_before = is_before;
+    scope.is_partial = is_partial;
+    for (const std::size_t index : computed_) {
+      if (plan.places[index] == Shape::absent) continue;
+      scope.image = row.map.annotated(read.annotation());
+      const Result<Value> value = compute(index, scope);
+      if (!value.ok()) return in_column(index, value.error());
+      // A container may be, or hold, the row itself, which then must not change any more.
+      if (value->is(Type::map) || value->is(Type::list)) row = values.copy_map(row.map, 0);
+      row.slots[plan.places[index]] = *value;
+    }
+    return row.map;
+  }
+
+  Result<Value> compute(std::size_t index, expr::Scope& scope) const {
+    const Attribute& attribute = declaration_.attributes[index];
+    Value value =
+        PENSTOCK_TRY(attribute.expression ? attribute.expression->evaluate(scope) : scope.peek(*attribute.path));
+    if (value.is(Type::missing)) value = Value();
+    if (attribute.type.kind != DeclaredType::Kind::undeclared) PENSTOCK_TRY(casters_[index].cast(value, scope.values));
+    return value;
+  }
+
+  [[nodiscard]] Error null_in(std::size_t index) const {
+    return in_column(index, declaration_.attributes[index].is_key
+                                ? record_error("it is empty or absent, but is part of the key", "give it a value")
+                                : record_error("it is empty or absent, but is declared notNull",
+                                               "give it a value, or remove `notNull`"));
+  }
+
+  Status check_required(Value row, const RowPlan& plan) const {
+    for (const std::size_t index : required_) {
+      if (row.items()[plan.places[index]].is(Type::null)) return null_in(index);
+    }
+    return {};
+  }
+
+  static Value project(Value row, const RowPlan& plan, ValuePool& values) {
+    if (plan.output == plan.working) return row;
+    const auto [output, slots] = values.new_map(*plan.output);
+    std::ranges::transform(plan.picks, slots.begin(), [&](std::size_t place) { return row.items()[place]; });
+    return output;
+  }
+
+  [[nodiscard]] Error unknown_in_key(std::size_t index) const {
+    return in_column(index, record_error("the key needs it, but the source's log did not carry it",
+                                         "give the table REPLICA IDENTITY FULL"));
+  }
+
+  Result<Value> key_of(Value row, const RowPlan& plan, ValuePool& values) const {
+    const auto [key, slots] = values.new_map(*key_shape_);
+    for (std::size_t slot = 0; slot < keys_.size(); ++slot) {
+      const std::size_t place = plan.places[keys_[slot]];
+      if (place == Shape::absent || row.items()[place].is(Type::unknown)) return unknown_in_key(keys_[slot]);
+      if (row.items()[place].is(Type::null)) return null_in(keys_[slot]);
+      slots[slot] = row.items()[place];
+    }
+    return key;
+  }
+
+  /// A key that the source gave must go on agreeing with the row.
+  Status type_key(Record& record, Step& step) {
+    auto known = key_plans_.find(record.key.shape().id);
+    if (known == key_plans_.end()) {
+      RowPlan made = PENSTOCK_TRY(plan_key(declaration_, record.key.shape(), step.values()));
+      known = key_plans_.emplace(record.key.shape().id, std::move(made)).first;
+    }
+    const RowPlan& plan = known->second;
+    const Value typed = PENSTOCK_TRY(type_row(record.key, plan, record, /*is_before=*/true, step, /*is_partial=*/true));
+    const auto [key, slots] = step.values().copy_map(typed, 0);
+    for (const std::size_t index : computed_) {
+      if (plan.places[index] == Shape::absent) continue;
+      Value& column = slots[plan.places[index]];
+      if (record.image().is(Type::map)) column = record.image().find(declaration_.attributes[index].name);
+      if (column.is(Type::unknown)) return unknown_in_key(index);
+    }
+    record.key = keys_.empty() ? key : PENSTOCK_TRY(key_of(key, plan, step.values()));
+    return {};
+  }
+
+  Declaration declaration_;
+  std::vector<Caster> casters_;
+  // Indexes of the active attributes that are read and typed, computed, never null, and in the key.
+  std::vector<std::size_t> typed_;
+  std::vector<std::size_t> computed_;
+  std::vector<std::size_t> required_;
+  std::vector<std::size_t> keys_;
+  Field collection_{metadata_key::collection};
+  std::deque<SchemaPtr> recent_schemas_;
+
+  // For the batch in work.
+  std::uint64_t generation_ = 0;
+  const Shape* key_shape_ = nullptr;
+  std::map<LayoutKey, Layout> layouts_;
+  std::map<std::uint64_t, RowPlan> key_plans_;
+};
+
+}  // namespace
+
+ProcessorFactory make_typing_step(Declaration declaration, const CommonSourceSettings& settings) {
+  return ProcessorFactory::from(TypingStep(std::move(declaration), conventions_of(settings)));
+}
+
+}  // namespace penstock::columns
