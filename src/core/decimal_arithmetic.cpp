@@ -8,6 +8,7 @@
 #include "core/decimal_parts.hpp"
 #include "core/limits.hpp"
 #include "core/number.hpp"
+#include "core/short_decimal.hpp"
 
 // Each operation is written once, over its integer type. It first bounds the digits that it will need, and takes the
 // narrowest type that surely holds them.
@@ -84,20 +85,8 @@ Result<std::string_view> spell_digits(std::string_view digits, std::int64_t scal
 }
 
 Result<std::string_view> spell(Word number, std::int64_t scale, Arena& arena) {
-  constexpr std::size_t room = word_digits + 6;
-  if (scale < 0 || scale > word_digits || limits().decimal_digits < room) {
-    return spell_digits(fmt::format_int(number).c_str(), scale, arena);
-  }
-  // The common case by far: from the last digit to the first, in place.
-  char* const end = arena.allocate<char>(room) + room;
-  char* first = end;
-  auto rest = static_cast<std::uint64_t>(std::abs(number));
-  for (std::int64_t place = 0; rest > 0 || place <= scale; ++place, rest /= 10) {
-    if (place == scale && place > 0) *--first = '.';
-    *--first = static_cast<char>('0' + rest % 10);
-  }
-  if (number < 0) *--first = '-';
-  return std::string_view(first, end);
+  if (scale >= 0 && scale <= Short::max_scale) return Short{number, static_cast<std::int32_t>(scale)}.spell(arena);
+  return spell_digits(fmt::format_int(number).c_str(), scale, arena);
 }
 
 Result<std::string_view> spell(Small number, std::int64_t scale, Arena& arena) {
@@ -223,10 +212,11 @@ Result<std::string_view> divide(std::string_view left_spelling, std::string_view
 
 Result<std::string_view> rescale(std::string_view spelling, std::int64_t scale, Rounding rounding, Arena& arena) {
   if (std::cmp_greater(std::abs(scale), limits().decimal_digits)) return too_many_digits();
+  static const Parts one("1");
   Parts number(spelling);
   // All numbers that are far smaller than the last place round alike, so a huge exponent needs no huge divisor.
   number.scale = std::min(number.scale, scale + number.digit_count() + 2);
-  const std::string_view rounded = PENSTOCK_TRY(quotient_at(number, Parts("1"), scale, scale, rounding, arena));
+  const std::string_view rounded = PENSTOCK_TRY(quotient_at(number, one, scale, scale, rounding, arena));
   if (!rounded.empty()) return rounded;
   return record_error(fmt::format("the number has digits past scale {}", scale),
                       "name a rounding mode, such as HALF_UP");

@@ -102,14 +102,14 @@ class JsonReader::Parser {
       return fail(code, nullptr);
     }
     document_ = &document;
-    if (!(text_.front() == '{' ? read_object(document.get_object(), 1, root)
-                               : read_array(document.get_array(), 1, root))) {
+    if (!(text_.front() == '{' ? read_object(document.get_object(), 1) : read_array(document.get_array(), 1))) {
       return false;
     }
+    root = items_.back();
     return document.current_location().error() == simdjson::OUT_OF_BOUNDS || fail(simdjson::TRAILING_CONTENT);
   }
 
-  bool read_object(simdjson::simdjson_result<ondemand::object> opened, std::size_t depth, Value& result) {
+  bool read_object(simdjson::simdjson_result<ondemand::object> opened, std::size_t depth) {
     ondemand::object object;
     if (const auto code = std::move(opened).get(object)) return fail(code);
     if (depth > max_depth_) return fail_too_deep();
@@ -120,9 +120,7 @@ class JsonReader::Parser {
       ondemand::field field;
       if (const auto code = std::move(member).get(field)) return fail(code);
       const std::string_view token = field.value().raw_json_token();
-      std::string_view name;
-      if (!read_string(field.key().raw(), token.data(), name)) return false;
-      names_.push_back(name);
+      if (!read_string(field.key().raw(), token.data(), names_.emplace_back())) return false;
       if (!read_item(field.value(), token, depth)) return false;
     }
     const auto names = std::span(names_).subspan(first_name);
@@ -131,13 +129,13 @@ class JsonReader::Parser {
       if (!shape.ok()) return fail(shape.error());
       recent = *shape;
     }
-    result = values_->map(*recent, std::span(items_).subspan(first_item));
+    const Value result = values_->map(*recent, std::span(items_).subspan(first_item));
     names_.resize(first_name);
     items_.resize(first_item);
-    return true;
+    return push(result);
   }
 
-  bool read_array(simdjson::simdjson_result<ondemand::array> opened, std::size_t depth, Value& result) {
+  bool read_array(simdjson::simdjson_result<ondemand::array> opened, std::size_t depth) {
     ondemand::array array;
     if (const auto code = std::move(opened).get(array)) return fail(code);
     if (depth > max_depth_) return fail_too_deep();
@@ -147,39 +145,35 @@ class JsonReader::Parser {
       if (const auto code = element.get(item)) return fail(code);
       if (!read_item(item, item.raw_json_token(), depth)) return false;
     }
-    result = values_->list(std::span(items_).subspan(first_item));
+    const Value result = values_->list(std::span(items_).subspan(first_item));
     items_.resize(first_item);
-    return true;
+    return push(result);
   }
 
-  /// Pushes the value onto `items_`. `token` is its text up to the next token.
+  /// Like the two above, it pushes the value onto `items_`. `token` is its text up to the next token.
   [[gnu::always_inline]] bool read_item(ondemand::value item, std::string_view token, std::size_t depth) {
-    Value value;
     switch (*token.data()) {
       case '"': {
         std::string_view text;
         if (const auto code = item.get_raw_json_string().error()) return fail(code);
         if (!read_string(token.data() + 1, token.data() + token.size(), text)) return false;
-        value = Value::of_text(text);
-        break;
+        return push(Value::of_text(text));
       }
-      case '{':
-        if (!read_object(item.get_object(), depth + 1, value)) return false;
-        break;
-      case '[':
-        if (!read_array(item.get_array(), depth + 1, value)) return false;
-        break;
+      case '{': return read_object(item.get_object(), depth + 1);
+      case '[': return read_array(item.get_array(), depth + 1);
       case 't':
       case 'f':
       case 'n':
         token = trim_end(token);
         if (token != "null" && token != "true" && token != "false") return fail(simdjson::INCORRECT_TYPE, token.data());
-        if (token.front() != 'n') value = Value::of_boolean(token.front() == 't');
-        break;
-      default:
-        if (!read_number(trim_end(token), value)) return false;
+        return push(token.front() == 'n' ? Value() : Value::of_boolean(token.front() == 't'));
+      default: return read_number(trim_end(token));
     }
-    items_.push_back(value);
+  }
+
+  /// Unlike push_back, this takes no address, so the value goes from registers straight to its place.
+  [[gnu::always_inline]] bool push(Value value) {
+    items_.emplace_back() = value;
     return true;
   }
 
@@ -205,7 +199,7 @@ class JsonReader::Parser {
     return code == simdjson::SUCCESS || fail(code, place);
   }
 
-  bool read_number(std::string_view token, Value& number) {
+  bool read_number(std::string_view token) {
     std::size_t at = token.starts_with('-') ? 1 : 0;
     const bool negative = at == 1;
     std::uint64_t magnitude = 0;
@@ -229,12 +223,10 @@ class JsonReader::Parser {
       constexpr std::size_t digits_that_always_fit = 18;
       const auto small = static_cast<std::int64_t>(magnitude);
       if (whole_digits <= digits_that_always_fit) {
-        number = Value::of_integer(negative ? -small : small);
-        return true;
+        return push(Value::of_integer(negative ? -small : small));
       }
       if (const auto large = parse_number<std::int64_t>(token)) {
-        number = Value::of_integer(*large);
-        return true;
+        return push(Value::of_integer(*large));
       }
     }
     std::size_t fraction_digits = 0;
@@ -248,8 +240,7 @@ class JsonReader::Parser {
       return fail(record_error(fmt::format("a number has over {}", describe_count(limits().decimal_digits, "digit")),
                                "raise limits.decimal-digits to accept it"));
     }
-    number = Value::of_decimal(token);
-    return true;
+    return push(Value::of_decimal(token));
   }
 
   [[gnu::cold]] bool fail(Error error) {

@@ -33,7 +33,7 @@ class Compiled {
     scope.met_unknown = scope.met_absent = false;
     Result<Value> result = program_->root->evaluate(scope);
     if (!result.ok()) [[unlikely]] {
-      return after_failure(result.error(), scope);
+      result = after_failure(result.error(), scope);
     }
     return result;
   }

@@ -40,11 +40,17 @@ class Call final : public Node {
     for (std::size_t index = 0; index < values.size(); ++index) {
       values[index] = constants_[index] ? *constants_[index] : PENSTOCK_TRY(arguments_[index]->evaluate(scope));
     }
+    return invoke(scope, values);
+  }
+
+  /// With one variable to return, the result is built where the caller wants it.
+  Result<Value> invoke(Scope& scope, std::span<const Value> values) {
     Result<Value> result = function_.invoke(scope, values, slots_);
     if (!result.ok()) [[unlikely]] {
-      return result.error().within(function_.name);
+      result = result.error().within(function_.name);
+    } else if (result->is_text_or_bytes() && result->chars().size() > limits().record_bytes) [[unlikely]] {
+      result = check_text_size(result->chars().size());
     }
-    if (result->is_text_or_bytes()) PENSTOCK_TRY(check_text_size(result->chars().size()));
     return result;
   }
 

@@ -59,15 +59,21 @@ class FieldRead final : public Node {
   FieldRead(FieldPath path, bool is_bare) : path_(std::move(path)), is_bare_(is_bare) {}
 
   Result<Value> evaluate(Scope& scope) override {
-    Result<Value> value = scope.read(path_);
-    if (is_bare_ && scope.met_absent && value.ok() && path_.get(scope.image).is(Type::missing)) [[unlikely]] {
-      PENSTOCK_TRY(check_for_slip(scope));
+    const Value value = path_.get(scope.image);
+    if (value.is(Type::missing) || value.is(Type::unknown)) [[unlikely]] {
+      return read_rare(scope);
     }
     return value;
   }
   [[nodiscard]] DeclaredType type(const TableSchema& table) const override { return column_type(table, path_); }
 
  private:
+  [[gnu::noinline]] Result<Value> read_rare(Scope& scope) {
+    const Value absent = PENSTOCK_TRY(scope.read(path_));
+    if (is_bare_) PENSTOCK_TRY(check_for_slip(scope));
+    return absent;
+  }
+
   Status check_for_slip(const Scope& scope) {
     const std::string& name = path_.steps().front().field.name();
     const auto no_such_field = [&](std::string remedy) {

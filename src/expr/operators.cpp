@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/decimal.hpp"
+#include "core/short_decimal.hpp"
 #include "expr/coercion.hpp"
 
 namespace penstock::expr {
@@ -26,21 +27,42 @@ bool go_as_decimals(Value left, Value right) {
   return (needs_exactness(left) || needs_exactness(right)) && is_finite(left) && is_finite(right);
 }
 
+[[gnu::always_inline]] inline std::optional<decimal::Short> as_short(Value value) {
+  if (value.is(Type::integer)) return decimal::Short{value.integer()};
+  return value.is(Type::decimal) ? decimal::Short::parse(value.chars()) : std::nullopt;
+}
+
+/// Sums, differences and products of integers and short decimals. Null if the operands or the result are anything else.
+Value calculate_short(Arithmetic operation, Value left, Value right, Arena& arena) {
+  std::optional<decimal::Short> first = as_short(left);
+  std::optional<decimal::Short> second = as_short(right);
+  if (!first || !second || operation > Arithmetic::multiply) return {};
+  decimal::Short result{.scale = first->scale + second->scale};
+  if (operation == Arithmetic::multiply) {
+    if (result.scale > decimal::Short::max_scale ||
+        __builtin_mul_overflow(first->unscaled, second->unscaled, &result.unscaled))
+      return {};
+  } else {
+    if (!align(*first, *second)) return {};
+    result.scale = first->scale;
+    if (operation == Arithmetic::add ? __builtin_add_overflow(first->unscaled, second->unscaled, &result.unscaled)
+                                     : __builtin_sub_overflow(first->unscaled, second->unscaled, &result.unscaled)) {
+      return {};
+    }
+  }
+  return left.is(Type::integer) && right.is(Type::integer) ? Value::of_integer(result.unscaled)
+                                                           : Value::of_decimal(result.spell(arena));
+}
+
 Error overflow() { return record_error("the result does not fit a 64-bit integer", "convert a side to DECIMAL first"); }
 
-Result<Value> calculate_integers(Arithmetic operation, std::int64_t left, std::int64_t right) {
-  std::int64_t result = 0;
-  bool overflows = false;
-  switch (operation) {
-    case Arithmetic::add: overflows = __builtin_add_overflow(left, right, &result); break;
-    case Arithmetic::subtract: overflows = __builtin_sub_overflow(left, right, &result); break;
-    case Arithmetic::multiply: overflows = __builtin_mul_overflow(left, right, &result); break;
-    default:
-      if (right == 0) return record_error("division by zero");
-      result = right == -1 ? 0 : left % right;
+Result<Value> calculate_integers(Arithmetic operation, Value left, Value right, Arena& arena) {
+  if (operation != Arithmetic::remainder) {
+    const Value result = calculate_short(operation, left, right, arena);
+    return result.is(Type::null) ? Result<Value>(overflow()) : result;
   }
-  if (overflows) return overflow();
-  return Value::of_integer(result);
+  if (right.integer() == 0) return record_error("division by zero");
+  return Value::of_integer(right.integer() == -1 ? 0 : left.integer() % right.integer());
 }
 
 double calculate_floats(Arithmetic operation, double left, double right) {
@@ -65,6 +87,9 @@ std::strong_ordering order_text(std::string_view left, std::string_view right) {
 }
 
 Result<std::partial_ordering> order_numbers(Value left, Value right, ValuePool& values) {
+  if (auto one = as_short(left), other = as_short(right); one && other && align(*one, *other)) {
+    return std::partial_ordering(one->unscaled <=> other->unscaled);
+  }
   const Value first = PENSTOCK_TRY(to_number(left, values));
   const Value second = PENSTOCK_TRY(to_number(right, values));
   if (first.is(Type::integer) && second.is(Type::integer))
@@ -96,11 +121,13 @@ DeclaredType as_decimal(const DeclaredType& type) {
 }  // namespace
 
 Result<Value> calculate(Arithmetic operation, Value left, Value right, ValuePool& values) {
+  if (const Value result = calculate_short(operation, left, right, values.arena()); !result.is(Type::null))
+    return result;
   if (left.is(Type::null) || right.is(Type::null)) return Value();
   const Value first = PENSTOCK_TRY(to_number(left, values));
   const Value second = PENSTOCK_TRY(to_number(right, values));
   if (first.is(Type::integer) && second.is(Type::integer) && operation != Arithmetic::divide) {
-    return calculate_integers(operation, first.integer(), second.integer());
+    return calculate_integers(operation, first, second, values.arena());
   }
   if (!go_as_decimals(first, second)) {
     return Value::of_floating(

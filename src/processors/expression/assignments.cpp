@@ -32,11 +32,11 @@ bool has_parent(const FieldPath& path, Value image) {
 }  // namespace
 
 Status FieldAssignment::apply(expr::Scope& scope, ImageEditor& editor) const {
-  std::optional<Value> result;
+  Value shared = Value::missing();  // All fields that match get one result.
   Status status =
       target_.plain()
-          ? assign(*target_.plain(), result, scope, editor)
-          : target_.for_each(scope, [&](const FieldPath& path) { return assign(path, result, scope, editor); });
+          ? assign(*target_.plain(), shared, scope, editor)
+          : target_.for_each(scope, [&](const FieldPath& path) { return assign(path, shared, scope, editor); });
   scope.candidate = nullptr;
   if (!status.ok()) [[unlikely]] {
     return failure(status.error(), "field " + printable(path_), expression_, scope);
@@ -44,9 +44,9 @@ Status FieldAssignment::apply(expr::Scope& scope, ImageEditor& editor) const {
   return status;
 }
 
-Status FieldAssignment::assign(const FieldPath& path, std::optional<Value>& result, expr::Scope& scope,
-                               ImageEditor& editor) const {
-  const Value old = PENSTOCK_TRY(scope.peek(path));
+Status FieldAssignment::assign(const FieldPath& path, Value& shared, expr::Scope& scope, ImageEditor& editor) const {
+  const Value old = path.get(scope.image);
+  if (scope.image.is(Type::bytes)) PENSTOCK_TRY(scope.peek(path));  // Says why raw data has no fields.
   // An old image often has only some columns, and a column that did not change may be unknown as a whole.
   if (path.steps().size() > 1 && (scope.is_before || old.is(Type::unknown)) && !has_parent(path, scope.image)) {
     if (scope.is_before) return {};
@@ -54,12 +54,12 @@ Status FieldAssignment::assign(const FieldPath& path, std::optional<Value>& resu
     return value.is(Type::unknown) ? Status() : scope.unknown_field("that holds " + path.text());
   }
   scope.candidate = &path;
-  if (!result || expression_.program().uses_candidate) result = PENSTOCK_TRY(expression_.evaluate(scope));
-  if (old.is(Type::missing)) {
-    // A null made of columns that an old image lacks would claim that the old value was null.
-    return scope.is_before && scope.met_absent && result->is(Type::null) ? Status() : editor.set(path, *result);
-  }
-  return editor.set(path, PENSTOCK_TRY(overwriting(old, *result, scope.values)));
+  const bool is_known = !shared.is(Type::missing) && !expression_.program().uses_candidate;
+  const Value result = is_known ? shared : PENSTOCK_TRY(expression_.evaluate(scope));
+  shared = result;
+  if (!old.is(Type::missing)) return editor.set(path, PENSTOCK_TRY(overwriting(old, result, scope.values)));
+  // A null made of columns that an old image lacks would claim that the old value was null.
+  return scope.is_before && scope.met_absent && result.is(Type::null) ? Status() : editor.set(path, result);
 }
 
 bool FieldAssignment::derive(TableSchema& table) const {

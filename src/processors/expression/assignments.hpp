@@ -22,7 +22,7 @@ class FieldAssignment {
   [[nodiscard]] bool varies() const { return expression_.program().varies || target_.varies(); }
 
  private:
-  Status assign(const FieldPath& path, std::optional<Value>& result, expr::Scope& scope, ImageEditor& editor) const;
+  Status assign(const FieldPath& path, Value& shared, expr::Scope& scope, ImageEditor& editor) const;
 
   std::string path_;
   expr::FieldSelector target_;

@@ -30,7 +30,7 @@ class ImageEditor {
     } else {
       steps.front().field.set_in(*draft_, value, values_);
     }
-    image_ = draft_->map;
+    image_ = draft_->map.annotated(image_.annotation());
     return {};
   }
 
