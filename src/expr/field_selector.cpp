@@ -75,6 +75,8 @@ bool FieldSelector::Step::matches_name(std::string_view name) const {
 
 Status FieldSelector::for_each(Scope& scope, const Visit& visit) const {
   if (plain_) return visit(*plain_);
+  if (scope.image.is(Type::bytes))
+    PENSTOCK_TRY(scope.peek(FieldPath({steps_.front().exact})));  // Says why it has none.
   FieldPath path;
   return walk(scope.image, path, scope, visit);
 }

@@ -29,6 +29,9 @@ class Call final : public Node {
   Call(const Function& function, std::vector<NodePtr> arguments, std::vector<Prepared> slots)
       : function_(function), arguments_(std::move(arguments)), slots_(std::move(slots)) {
     std::ranges::transform(arguments_, std::back_inserter(constants_), &Node::constant);
+    using Kind = DeclaredType::Kind;
+    const Kind kind = function.is_rounding ? Call::type({}).kind : Kind::real;
+    wants_exact_ = kind == Kind::undeclared || kind == Kind::decimal || (kind >= Kind::tinyint && kind <= Kind::bigint);
   }
 
   Result<Value> evaluate(Scope& scope) override {
@@ -40,6 +43,7 @@ class Call final : public Node {
     for (std::size_t index = 0; index < values.size(); ++index) {
       values[index] = constants_[index] ? *constants_[index] : PENSTOCK_TRY(arguments_[index]->evaluate(scope));
     }
+    if (wants_exact_ && values[0].is(Type::floating)) values[0] = PENSTOCK_TRY(arguments_[0]->evaluate_exactly(scope));
     return invoke(scope, values);
   }
 
@@ -71,6 +75,7 @@ class Call final : public Node {
   std::vector<NodePtr> arguments_;
   std::vector<std::optional<Value>> constants_;
   std::vector<Prepared> slots_;
+  bool wants_exact_ = false;
 };
 
 Error wrong_argument_count(const Function& function, std::size_t given) {

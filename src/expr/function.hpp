@@ -53,6 +53,7 @@ struct Function {
   std::vector<Example> examples;
   bool is_varying = false;
   bool is_field_reader = false;
+  bool is_rounding = false;
 
   Function& example(std::string text, std::string result, std::string record = "{}") {
     examples.push_back({std::move(text), std::move(result), std::move(record)});
@@ -69,6 +70,11 @@ struct Function {
   /// It may answer differently when a record is replayed, as a clock or a random number does.
   Function& varies() {
     is_varying = true;
+    return *this;
+  }
+  /// It rounds its first argument, which is therefore worked out exactly unless the result is to be a float or text.
+  Function& rounds() {
+    is_rounding = true;
     return *this;
   }
   /// Its first argument is the path of a field whose value it reads.

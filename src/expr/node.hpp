@@ -17,6 +17,8 @@ class Node {
 
   /// Never gives missing or unknown. A result has an annotation only if it is a plain copy, or declares its type.
   virtual Result<Value> evaluate(Scope& scope) = 0;
+  /// The same, but with arithmetic done in decimals where it would use floats: `count * 1.15` on its way to a decimal.
+  virtual Result<Value> evaluate_exactly(Scope& scope) { return evaluate(scope); }
   /// The type of the result for rows of `table`; undeclared if it cannot be known before the first record.
   [[nodiscard]] virtual DeclaredType type(const TableSchema& /*table*/) const { return {}; }
 

@@ -19,6 +19,7 @@ class Constant final : public Node {
   Constant(Value value, Value exact) : value_(value), exact_(exact) {}
 
   Result<Value> evaluate(Scope& /*scope*/) override { return value_; }
+  Result<Value> evaluate_exactly(Scope& /*scope*/) override { return exact_; }
   [[nodiscard]] DeclaredType type(const TableSchema& /*table*/) const override { return type_of(value_, ValuePool()); }
   [[nodiscard]] std::optional<Value> constant() const override { return value_; }
   [[nodiscard]] std::optional<Value> exact_constant() const override { return exact_; }
@@ -36,7 +37,11 @@ class Operand {
 
   Result<Value> evaluate(Scope& scope) { return constant_ ? *constant_ : node_->evaluate(scope); }
   /// What `own` counts as when the other side is `other`.
-  [[nodiscard]] Value beside(Value own, Value other) const { return exact_ && other.is(Type::decimal) ? *exact_ : own; }
+  Result<Value> beside(Value own, Value other, Scope& scope) {
+    if (!own.is(Type::floating) || !other.is(Type::decimal)) return own;
+    return exact_ ? *exact_ : evaluate_exactly(scope);
+  }
+  Result<Value> evaluate_exactly(Scope& scope) { return node_->evaluate_exactly(scope); }
 
   [[nodiscard]] DeclaredType type(const TableSchema& table) const { return node_->type(table); }
   [[nodiscard]] DeclaredType type_beside(const Operand& other, const TableSchema& table) const {
@@ -60,7 +65,7 @@ class FieldRead final : public Node {
 
   Result<Value> evaluate(Scope& scope) override {
     const Value value = path_.get(scope.image);
-    if (value.is(Type::missing) || value.is(Type::unknown)) [[unlikely]] {
+    if (value.is(Type::missing) || value.is(Type::unknown) || scope.is_partial) [[unlikely]] {
       return read_rare(scope);
     }
     return value;
@@ -69,9 +74,9 @@ class FieldRead final : public Node {
 
  private:
   [[gnu::noinline]] Result<Value> read_rare(Scope& scope) {
-    const Value absent = PENSTOCK_TRY(scope.read(path_));
-    if (is_bare_) PENSTOCK_TRY(check_for_slip(scope));
-    return absent;
+    const Value value = PENSTOCK_TRY(scope.read(path_));
+    if (is_bare_ && path_.get(scope.image).is(Type::missing)) PENSTOCK_TRY(check_for_slip(scope));
+    return value;
   }
 
   Status check_for_slip(const Scope& scope) {
@@ -134,7 +139,14 @@ class Calculation final : public Node {
   Result<Value> evaluate(Scope& scope) override {
     const Value left = PENSTOCK_TRY(left_.evaluate(scope));
     const Value right = PENSTOCK_TRY(right_.evaluate(scope));
-    return calculate(operation_, left_.beside(left, right), right_.beside(right, left), scope.values);
+    return calculate(operation_, PENSTOCK_TRY(left_.beside(left, right, scope)),
+                     PENSTOCK_TRY(right_.beside(right, left, scope)), scope.values);
+  }
+  Result<Value> evaluate_exactly(Scope& scope) override {
+    Value left = PENSTOCK_TRY(left_.evaluate_exactly(scope));
+    if (operation_ == Arithmetic::divide && left.is(Type::integer))
+      left = Value::of_decimal(PENSTOCK_TRY(to_decimal(left, scope.values)));
+    return calculate(operation_, left, PENSTOCK_TRY(right_.evaluate_exactly(scope)), scope.values);
   }
   [[nodiscard]] DeclaredType type(const TableSchema& table) const override {
     return calculated_type(operation_, left_.type_beside(right_, table), right_.type_beside(left_, table));
@@ -154,8 +166,8 @@ class Comparing final : public Node {
   Result<Value> evaluate(Scope& scope) override {
     const Value first = PENSTOCK_TRY(left_.evaluate(scope));
     const Value second = PENSTOCK_TRY(right_.evaluate(scope));
-    const Value left = left_.beside(first, second);
-    const Value right = right_.beside(second, first);
+    const Value left = PENSTOCK_TRY(left_.beside(first, second, scope));
+    const Value right = PENSTOCK_TRY(right_.beside(second, first, scope));
     if (comparison_ == Comparison::equal || comparison_ == Comparison::not_equal) {
       return Value::of_boolean(PENSTOCK_TRY(equals(left, right, scope.values)) == (comparison_ == Comparison::equal));
     }
@@ -185,6 +197,9 @@ class Unary final : public Node {
 
   Result<Value> evaluate(Scope& scope) override {
     return operation_(PENSTOCK_TRY(operand_->evaluate(scope)), scope.values);
+  }
+  Result<Value> evaluate_exactly(Scope& scope) override {
+    return operation_(PENSTOCK_TRY(operand_->evaluate_exactly(scope)), scope.values);
   }
   [[nodiscard]] DeclaredType type(const TableSchema& table) const override {
     if (kind_) return {*kind_};
@@ -221,10 +236,8 @@ class Conditional final : public Node {
   Conditional(NodePtr condition, NodePtr if_true, NodePtr if_false)
       : condition_(std::move(condition)), if_true_(std::move(if_true)), if_false_(std::move(if_false)) {}
 
-  Result<Value> evaluate(Scope& scope) override {
-    return (PENSTOCK_TRY(to_boolean(PENSTOCK_TRY(condition_->evaluate(scope)))) ? if_true_ : if_false_)
-        ->evaluate(scope);
-  }
+  Result<Value> evaluate(Scope& scope) override { return PENSTOCK_TRY(choose(scope))->evaluate(scope); }
+  Result<Value> evaluate_exactly(Scope& scope) override { return PENSTOCK_TRY(choose(scope))->evaluate_exactly(scope); }
   [[nodiscard]] DeclaredType type(const TableSchema& table) const override {
     const auto is_null = [](const NodePtr& node) { return node->constant() && node->constant()->is(Type::null); };
     if (is_null(if_true_) || is_null(if_false_)) return (is_null(if_true_) ? if_false_ : if_true_)->type(table);
@@ -232,6 +245,10 @@ class Conditional final : public Node {
   }
 
  private:
+  Result<Node*> choose(Scope& scope) {
+    return (PENSTOCK_TRY(to_boolean(PENSTOCK_TRY(condition_->evaluate(scope)))) ? if_true_ : if_false_).get();
+  }
+
   NodePtr condition_;
   NodePtr if_true_;
   NodePtr if_false_;
@@ -260,8 +277,8 @@ class Concatenation final : public Node {
 /// Gives null if that fails, which is then an error only where it is reached.
 NodePtr folded(Program& program, auto compute) {
   ValuePool values;
-  const Result<Value> plain = compute(&Node::constant, values);
-  const Result<Value> exact = compute(&Node::exact_constant, values);
+  const Result<Value> plain = compute(&Node::constant, false, values);
+  const Result<Value> exact = compute(&Node::exact_constant, true, values);
   if (!plain.ok() || !exact.ok()) return nullptr;
   const auto kept = [&](Value value) {
     return value.is(Type::decimal) ? Value::of_decimal(program.constants.copy(value.chars())) : value;
@@ -292,8 +309,12 @@ NodePtr make_member(NodePtr container, NodePtr key) {
 
 NodePtr make_arithmetic(Arithmetic operation, NodePtr left, NodePtr right, Program& program) {
   if (left->constant() && right->constant()) {
-    NodePtr constant = folded(program, [&](auto form, ValuePool& values) {
-      return calculate(operation, *std::invoke(form, left), *std::invoke(form, right), values);
+    NodePtr constant = folded(program, [&](auto form, bool is_exact, ValuePool& values) {
+      Value first = *std::invoke(form, left);
+      if (is_exact && operation == Arithmetic::divide && first.is(Type::integer)) {
+        first = Value::of_decimal(*to_decimal(first, values));
+      }
+      return calculate(operation, first, *std::invoke(form, right), values);
     });
     if (constant) return constant;
   }
@@ -302,8 +323,9 @@ NodePtr make_arithmetic(Arithmetic operation, NodePtr left, NodePtr right, Progr
 
 NodePtr make_negation(NodePtr operand, Program& program) {
   if (operand->constant()) {
-    NodePtr constant =
-        folded(program, [&](auto form, ValuePool& values) { return negate(*std::invoke(form, operand), values); });
+    NodePtr constant = folded(program, [&](auto form, bool /*is_exact*/, ValuePool& values) {
+      return negate(*std::invoke(form, operand), values);
+    });
     if (constant) return constant;
   }
   return std::make_unique<Unary>(negate, std::move(operand), std::nullopt);

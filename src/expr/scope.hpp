@@ -52,7 +52,7 @@ struct Scope {
   /// The field's value, or null if it is absent. Fails if it is unknown.
   Result<Value> read(const FieldPath& path) {
     const Value value = PENSTOCK_TRY(peek(path));
-    if (value.is(Type::unknown)) [[unlikely]] {
+    if (value.is(Type::unknown) || (is_partial && path.steps().empty())) [[unlikely]] {
       return unknown_field(path.text());
     }
     return value.is(Type::missing) ? Value() : value;

@@ -72,6 +72,10 @@ def test_decimal_arithmetic_agrees_with_python_digit_for_digit(penstock):
         ("${cost * (1 + 0.1 + 0.2)}", "16.250"),
         ("${cost * '1.1'}", "13.750"),
         ("${cost * -0.1}", "-1.250"),
+        ("${3 * count * 1.1 * cost}", "123.750"),
+        ("${cost * (0.1 + 0.2 * count)}", "8.750"),
+        ("${sql:cast(count * 1.15, 'DECIMAL(9,1)', 'HALF_UP')}", "3.5"),
+        ("${sql:cast(count / 9, 'DOUBLE')}", "0.3333333333333333"),
         ("${cost / 4}", "3.125"),
         ("${cost == 12.5}", "True"),
         ("${id + 1}", "9007199254740994"),
@@ -86,7 +90,7 @@ def test_decimal_arithmetic_agrees_with_python_digit_for_digit(penstock):
     ],
 )
 def test_no_digit_is_lost(penstock, expression, result):
-    [row] = evaluate(penstock, ['{"cost":12.50,"id":9007199254740993,"huge":1e999999999999}'], result=expression)
+    [row] = evaluate(penstock, ['{"cost":12.50,"count":3,"id":9007199254740993,"huge":1e999999999999}'], result=expression)
     assert str(row["result"]) == result
 
 

@@ -184,3 +184,11 @@ def test_an_unknown_value_stays_unknown_or_fails_its_record(penstock):
     [record] = penstock.records("out")
     assert record["payload"]["after"] == {"id": 1, "isUnknown": True}
     assert json.loads(record["metadata"]["penstock.unknown.after"]) == ["body", "copy"]
+
+
+def test_a_deep_copy_through_json_text_keeps_long_numbers(penstock):
+    row = '{"id":9007199254740993,"serial":123456789012345678901234567890,"parts":[0.12345678901234567890123,7]}'
+    penstock.write("in", row + "\n")
+    scripted(penstock, "record.Payload.After = JSON.parse(JSON.stringify(row));")
+    penstock.once()
+    assert penstock.lines("out") == [row]

@@ -66,6 +66,12 @@ Status JournaledFile::open_and_lock() {
 Result<bool> JournaledFile::recover(const Fingerprint& synced, std::span<const std::string> intents,
                                     bool is_same_path) {
   const std::uint64_t size = PENSTOCK_TRY(file_.inspect()).size;
+  if (size == 0 && !intents.empty()) {
+    log::warn(
+        fmt::format("{}: the last run was cut off while writing, and {} is now empty; if it was moved away, its last "
+                    "records will be delivered again",
+                    context_.id, path()));
+  }
   if (size == 0 && synced.size > 0) {
     log::info(
         fmt::format("{}: {} is new or was emptied; it gets only records not delivered before", context_.id, path()));

@@ -25,7 +25,8 @@ Value parent(const Scope& scope) {
 Result<Value> sibling(Scope& scope, std::string_view name) {
   const Value container = parent(scope);
   const Value found = container.is(Type::map) ? container.find(name) : Value::missing();
-  if (found.is(Type::unknown)) return scope.unknown_field(name);
+  const bool may_be_left_out = found.is(Type::missing) && scope.is_partial && candidate(scope).steps().size() == 1;
+  if (found.is(Type::unknown) || may_be_left_out) return scope.unknown_field(name);
   return found;
 }
 
@@ -61,7 +62,9 @@ void declare_candidate_functions(Library& library) {
                         : -1;
            })
       .example("${f:index()}", "-1");
-  library.add("f:parent", "", "The list or map that holds that field.", [](Scope& scope) { return parent(scope); })
+  library
+      .add("f:parent", "", "The list or map that holds that field.",
+           [](Scope& scope) { return candidate(scope).steps().empty() ? Value() : scope.read(parent_path(scope)); })
       .example("${f:parent()}", "null");
   library
       .add("f:parentPath", "", "The path of that list or map.", [](Scope& scope) { return parent_path(scope).text(); })
@@ -72,9 +75,8 @@ void declare_candidate_functions(Library& library) {
       .example("${f:getSiblingWithName('id')}", "null");
   library
       .add("f:hasSiblingWithName", "name", "Whether the same map has such a field.",
-           [](Scope& scope, std::string_view name) {
-             const Value container = parent(scope);
-             return container.is(Type::map) && !container.find(name).is(Type::missing);
+           [](Scope& scope, std::string_view name) -> Result<bool> {
+             return !PENSTOCK_TRY(sibling(scope, name)).is(Type::missing);
            })
       .example("${f:hasSiblingWithName('id')}", "false");
   library

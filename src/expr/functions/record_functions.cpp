@@ -12,7 +12,19 @@ namespace {
 using OptionalText = std::optional<std::string_view>;
 
 Result<OptionalText> attribute_of(Scope& scope, const FieldPath& path, std::string_view name) {
-  return field_attribute(PENSTOCK_TRY(scope.peek(path)), name, scope.values);
+  const Value field = PENSTOCK_TRY(scope.peek(path));
+  const OptionalText attribute = field_attribute(field, name, scope.values);
+  if (!attribute && field.is(Type::unknown) && field.annotation() == AnnotationId::none)
+    return scope.unknown_field(path.text());
+  return attribute;
+}
+
+Result<bool> exists(Scope& scope, const FieldPath& path) {
+  const Value field = PENSTOCK_TRY(scope.peek(path));
+  // An unknown column is there. Whether one that a partial image lacks is, or what lies inside one, cannot be told.
+  const bool is_column = path.steps().size() == 1 && !path.get(scope.image).is(Type::missing);
+  if (field.is(Type::unknown) && !is_column) return scope.unknown_field(path.text());
+  return !field.is(Type::missing);
 }
 
 OptionalText header_of(const Scope& scope, std::string_view name) {
@@ -38,26 +50,29 @@ void declare_field_functions(Library& library) {
       .example("${record:valueOrDefault('/count', 1)}", "1", R"({"count":null})");
   library
       .add("record:exists", "path", "Whether the field is there, even as null.",
-           [](Scope& scope, const FieldPath& path) -> Result<bool> {
-             return !PENSTOCK_TRY(scope.peek(path)).is(Type::missing);
-           })
+           [](Scope& scope, const FieldPath& path) { return exists(scope, path); })
       .example("${record:exists('/note')}", "true", R"({"note":null})");
   library
       .add("record:type", "path", "The field's type, such as `DECIMAL`; null if it is absent.",
            [](Scope& scope, const FieldPath& path) -> Result<OptionalText> {
              const Value field = PENSTOCK_TRY(scope.peek(path));
+             if (field.is(Type::unknown) && field.annotation() == AnnotationId::none)
+               return scope.unknown_field(path.text());
              return field.is(Type::missing) ? std::nullopt : OptionalText(field_type_name(field, scope.values));
            })
+      .reads_field()
       .example("${record:type('/price') == DECIMAL}", "true", R"({"price":1.10})");
   library
       .add("record:fieldAttribute", "path, name", "A field attribute, or null if it or its field is absent.",
            [](Scope& scope, const FieldPath& path, std::string_view name) { return attribute_of(scope, path, name); })
+      .reads_field()
       .example("${record:fieldAttribute('/price', 'scale')}", "null", R"({"price":1.10})");
   library
       .add("record:fieldAttributeOrDefault", "path, name, default",
            "A field attribute, or `default` as text if it or its field is absent.",
            [](Scope& scope, const FieldPath& path, std::string_view name, std::string_view fallback)
                -> Result<std::string_view> { return PENSTOCK_TRY(attribute_of(scope, path, name)).value_or(fallback); })
+      .reads_field()
       .example("${record:fieldAttributeOrDefault('/price', 'scale', 2) + 1}", "3", R"({"price":1.10})");
 }
 PENSTOCK_FUNCTIONS(expression, declare_field_functions);

@@ -36,6 +36,7 @@ void declare_sql_functions(Library& library) {
              return convert(value, target.type, rounding.mode, scope.values);
            })
       .returns(named_type)
+      .rounds()
       .example("${sql:cast('12.5', 'DECIMAL(12,2)')}", "12.50")
       .example("${sql:cast(price, 'DECIMAL(12,2)', 'HALF_UP')}", "-1.01", R"({"price":-1.005})")
       .example("${sql:cast('2024-05-01 23:30:00+02:00', 'DATE', 'DOWN')}", R"("2024-05-01")");

@@ -58,8 +58,10 @@ Status FieldAssignment::assign(const FieldPath& path, Value& shared, expr::Scope
   const Value result = is_known ? shared : PENSTOCK_TRY(expression_.evaluate(scope));
   shared = result;
   if (!old.is(Type::missing)) return editor.set(path, PENSTOCK_TRY(overwriting(old, result, scope.values)));
-  // A null made of columns that an old image lacks would claim that the old value was null.
-  return scope.is_before && scope.met_absent && result.is(Type::null) ? Status() : editor.set(path, result);
+  // An old image does not gain a column that it says nothing about. A null there would claim that the value was null.
+  const bool is_unsaid =
+      (scope.is_partial && result.is(Type::unknown)) || (scope.is_before && scope.met_absent && result.is(Type::null));
+  return is_unsaid ? Status() : editor.set(path, result);
 }
 
 bool FieldAssignment::derive(TableSchema& table) const {
@@ -106,8 +108,9 @@ Status AttributeAssignment::apply(expr::Scope& scope, ImageEditor& editor) {
 }
 
 Status AttributeAssignment::assign(const FieldPath& path, expr::Scope& scope, ImageEditor& editor) {
-  const Value field = PENSTOCK_TRY(scope.peek(path));
+  const Value field = path.get(scope.image);
   if (field.is(Type::missing) || field.is(Type::unknown)) [[unlikely]] {
+    PENSTOCK_TRY(scope.peek(path));
     if (field.is(Type::missing) && !scope.is_before) {
       return record_error("there is no such field", "create it under `fields` first, or limit the step with `tables`");
     }

@@ -8,6 +8,19 @@ namespace {
 
 using expr::Expression;
 
+/// Whether the before image leaves out columns that the row has, as one that holds only the key does.
+bool has_partial_before(const Record& record) {
+  if (record.key.is(Type::null) || !record.before.is(Type::map)) return record.before.is(Type::null);
+  const auto is_within = [](Value part, Value whole) {
+    return &part.shape() == &whole.shape() || std::ranges::none_of(part.shape().names, [&](std::string_view name) {
+      return whole.find(name).is(Type::missing);
+    });
+  };
+  if (record.after.is(Type::map) && record.after.items().size() > record.before.items().size()) return true;
+  return record.key.is(Type::map) && record.before.items().size() <= record.key.items().size() &&
+         is_within(record.before, record.key) && !(record.after.is(Type::map) && is_within(record.after, record.key));
+}
+
 class ExpressionStep {
  public:
   static void describe(Spec<ExpressionStep>& spec) {
@@ -31,6 +44,7 @@ class ExpressionStep {
 
   Status process(Record& record, Step& step) {
     const Value old_image = record.image();
+    is_before_partial_ = has_partial_before(record);
     expr::Scope scope = step.scope(record);
     if (!fields_.empty()) PENSTOCK_TRY(on_each_image(record, scope, fields_));
     if (!headers_.empty()) PENSTOCK_TRY(set_headers(record, scope));
@@ -88,19 +102,21 @@ class ExpressionStep {
       // A null root that has a type is a field like any other.
       if (image->is(Type::null) && image->annotation() == AnnotationId::none) continue;
       scope.is_before = image == &record.before;
+      scope.is_partial = scope.is_before && is_before_partial_;
       PENSTOCK_TRY(edit(*image, scope, entries));
     }
     return {};
   }
 
-  Status set_headers(Record& record, expr::Scope& scope) const {
-    scope.is_before = record.operation == Operation::remove;
-    scope.is_partial = scope.is_before && record.before.is(Type::null);
-    scope.image = scope.is_partial && record.key.is(Type::map) ? record.key : record.image();
+  Status set_headers(Record& record, expr::Scope& scope) {
+    const bool deletes = record.operation == Operation::remove;
+    const bool has_only_key = deletes && record.before.is(Type::null) && record.key.is(Type::map);
+    scope.image = has_only_key ? PENSTOCK_TRY(row_for_key(record.key, Value(), scope)) : record.image();
+    scope.is_before = deletes;
+    scope.is_partial = deletes && is_before_partial_;
     if (!record.metadata.is(Type::map)) record.metadata = scope.values.map({});
     ImageEditor metadata(record.metadata, headers_.size(), scope.values);
     for (const HeaderAssignment& header : headers_) PENSTOCK_TRY(header.apply(scope, metadata));
-    scope.is_partial = false;
     return {};
   }
 
@@ -144,7 +160,7 @@ class ExpressionStep {
       row = Field(key.shape().names[index]).set(row, key.items()[index], scope.values);
     }
     scope.is_before = true;
-    scope.is_partial = !old_image.is(Type::map);
+    scope.is_partial = !old_image.is(Type::map) || (scope.record.operation == Operation::remove && is_before_partial_);
     PENSTOCK_TRY(edit(row, scope, fields_));
     PENSTOCK_TRY(edit(row, scope, attributes_));
     return row;
@@ -157,6 +173,7 @@ class ExpressionStep {
   std::vector<FieldAssignment> fields_;
   std::vector<HeaderAssignment> headers_;
   std::vector<AttributeAssignment> attributes_;
+  bool is_before_partial_ = false;
   std::uint64_t key_shape_ = 0;
   std::vector<std::size_t> touched_;
 };

@@ -48,3 +48,13 @@ function exactValue(digits) {
   const fits = !isAmbiguous && (String(number) === digits || host("compare", digits, number) === "0");
   return fits ? number : new ExactNumber(digits);
 }
+
+// The language's own parser would round long numbers, and so spoil the usual deep copy through JSON text.
+const parseRounding = JSON.parse;
+JSON.parse = function (text, reviver) {
+  if (!/\d[\d.]{15}|\d[eE]/.test(text)) return parseRounding(text, reviver);
+  return parseRounding(text, function (key, rounded, context) {
+    const value = typeof rounded === "number" && context.source ? exactValue(context.source) : rounded;
+    return typeof reviver === "function" ? reviver.call(this, key, value, context) : value;
+  });
+};
