@@ -12,6 +12,9 @@ namespace {
 constexpr std::size_t kept_excess = std::size_t{64} << 20;
 constexpr std::size_t kept_start = std::size_t{1} << 20;
 
+/// A framer that looked far ahead leaves more than this behind, which must not be moved again for each batch.
+constexpr std::size_t long_backlog = std::size_t{1} << 20;
+
 /// A block may unpack to the size of the largest record, so this bounds a batch.
 constexpr std::size_t max_blocks = 8;
 
@@ -39,8 +42,7 @@ std::size_t FrameReader::skip_late_line_ending(std::string_view bytes) {
 }
 
 FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t max_records, Framer::More more) {
-  ValuePool& values = batch.values;
-  const std::string_view bytes = pending_.view();
+  const std::string_view bytes = pending_.view().substr(handed_over_);
   Taken taken{.first_byte = place_.byte + dropped_};
   bool context_changed = false;
   std::size_t blocks = 0;
@@ -82,23 +84,38 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
     }
   }
 
-  if (used > 0) {
-    after_unended_line_ = used == bytes.size() && bytes.back() != '\n';
-    taken.bytes = bytes.substr(0, used);
-    // The batch takes the buffer that its records point into, and the rest moves to the batch's old one.
-    values.input().clear();
-    pending_.swap(values.input());
-    pending_.append(bytes.substr(used));
-  }
+  if (used > 0) after_unended_line_ = used == bytes.size() && bytes.back() != '\n';
+  if (used + handed_over_ > 0) taken.bytes = hand_over(batch, bytes, used);
   if (batch.records.empty()) {
     if (needs_bytes_) drop_if_oversized();
     return taken;
   }
-  taken.places = values.arena().copy(std::span<const StreamPlace>(places_));
+  taken.places = batch.values.arena().copy(std::span<const StreamPlace>(places_));
   batch.locate = [name = name_, places = taken.places, has_lines = framer_->has_lines()](std::uint32_t origin) {
     return describe(name, places[origin], has_lines);
   };
   return taken;
+}
+
+/// Makes the batch own the first `used` of the pending `bytes`, and gives their new place.
+std::string_view FrameReader::hand_over(Batch& batch, std::string_view bytes, std::size_t used) {
+  Buffer& input = batch.values.input();
+  input.clear();
+  if (needs_bytes_ || bytes.size() - used <= std::max(used, long_backlog)) [[likely]] {
+    // The batch takes the buffer that its records point into, and the rest moves to the batch's old one.
+    pending_.swap(input);
+    pending_.append(bytes.substr(used));
+    handed_over_ = 0;
+    return bytes.substr(0, used);
+  }
+  input.append(bytes.substr(0, used));
+  handed_over_ += used;
+  for (Record& record : batch.records) {
+    const std::string_view content = record.after.chars();
+    if (std::less()(content.data(), bytes.data()) || std::greater()(content.data(), bytes.data() + used)) continue;
+    record.after = Value::of_bytes({input.view().data() + (content.data() - bytes.data()), content.size()});
+  }
+  return input.view();
 }
 
 void FrameReader::add_record(Batch& batch, Value metadata, const Frame& frame, std::string_view content,

@@ -62,13 +62,15 @@ class FrameReader {
   std::size_t skip_late_line_ending(std::string_view bytes);
   void add_record(Batch& batch, Value metadata, const Frame& frame, std::string_view content, StreamPlace start);
   void add_block(Batch& batch, Value metadata, std::uint32_t count, std::string_view content, StreamPlace start);
+  std::string_view hand_over(Batch& batch, std::string_view bytes, std::size_t used);
   void drop_if_oversized();
   void refuse_oversized(Batch& batch, Record& record, std::uint64_t size);
 
   std::unique_ptr<Framer> framer_;
   std::string name_;
   Buffer pending_;
-  StreamPlace place_;  // Of the first pending byte, leaving `dropped_` aside.
+  std::size_t handed_over_ = 0;  // Bytes at the front of `pending_` that are no longer pending.
+  StreamPlace place_;            // Of the first pending byte, leaving `dropped_` aside.
   bool needs_bytes_ = true;
   bool after_unended_line_;
   std::vector<StreamPlace> places_;
