@@ -9,6 +9,8 @@ namespace penstock {
 namespace {
 
 constexpr std::size_t bytes_in_flight = std::size_t{24} << 20;
+/// Enough to keep every worker busy. Reading further ahead would only push batches out of the cache.
+constexpr std::size_t parcels_per_worker = 2;
 constexpr std::size_t paced_parcels_in_flight = 2;
 
 }  // namespace
@@ -20,8 +22,7 @@ Intake::Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool
       on_ready_(std::move(on_ready)),
       paced_(std::ranges::any_of(plan.destinations, [](const auto& each) { return Pacer(each.common).limits(); })),
       memory_(bytes_in_flight),
-      // Enough to keep every worker busy. Reading further ahead would only push batches out of the cache.
-      work_(paced_ ? paced_parcels_in_flight : workers.size() * 2),
+      work_(paced_ ? paced_parcels_in_flight : workers.size() * parcels_per_worker),
       transformers_([this, held] { return std::make_unique<Transformer>(plan_, held, buffers_); }) {}
 
 Recycler<Batch>::Loan Intake::next_batch() {
@@ -33,7 +34,8 @@ Recycler<Batch>::Loan Intake::next_batch() {
 void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch) {
   auto parcel = std::make_shared<Parcel>(memory_, work_);
   parcel->memory.set(batch->reserved_bytes());
-  parcel->work.set(1);
+  // The first batch is in work alone, so that a format which takes its header from a record gets the first one.
+  parcel->work.set(records_read_ == 0 && !paced_ ? workers_.size() * parcels_per_worker : 1);
   parcel->source = source;
   parcel->record_count = batch->records.size();
   parcel->mark = {.source = state_name(plan_.sources[source]),
