@@ -83,7 +83,8 @@ class Trial {
   /// Encodes record by record, to know which of them the destination's format refuses.
   void collect(std::size_t destination, std::vector<ActualFailure>& failures) {
     const DestinationPlan& plan = plan_.destinations[destination];
-    const std::unique_ptr<Encoder> encoder = plan.factory.make_encoder();
+    std::unique_ptr<Encoder>& encoder = encoders_[destination];
+    if (!encoder) encoder = plan.factory.make_encoder();
     for (const Record& record : flow_.arrivals(destination)) {
       Encoded encoded;
       const Status status = encoded.add(*encoder, record, batch_.values);
@@ -104,6 +105,7 @@ class Trial {
   Flow flow_;
   Batch batch_;
   Outcome outcome_;
+  std::map<std::size_t, std::unique_ptr<Encoder>> encoders_;
   std::map<std::size_t, std::string> headers_;
 };
 
