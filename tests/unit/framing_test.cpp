@@ -149,6 +149,25 @@ RC_GTEST_PROP(FrameReader, GivesTheSameRecordsHoweverTheBytesArrive, ()) {
   }
 }
 
+RC_GTEST_PROP(CsvFramer, GivesTheSameRecordsHoweverTheBytesArriveAndWhereverItResumes, ()) {
+  // Past the sample, rows are framed as they come.
+  std::string bytes = any_of({"", byte_order_mark}) + any_of({"", "sep=,\r\n", "Title,\n\n"}) + "a,b\r\n";
+  for (int row = 0; row < 101; ++row) bytes += "1,2\n";
+  bytes += "1," + std::string(std::size_t{64} << 10, 'x') + "\n";
+  const std::vector<Framed> head = frames("csv", bytes);
+  RC_ASSERT(head.size() == 102U);
+  for (std::size_t count = any_below(40); count > 0; --count) {
+    bytes += any_of({"x", "1,2\n", ",", "\"", ",\"", "\"\"", "\n", "\r\n", "\r", " ", "seventeen letters"});
+  }
+  RC_LOG() << printable(bytes.substr(head.back().resume_at.byte));
+  const std::vector<Framed> all = frames("csv", bytes);
+  RC_ASSERT(frames("csv", bytes, {1 + any_below(5000), 1 + any_below(3)}) == all);
+  for (auto last = all.begin() + 101; last != all.end(); ++last) {
+    RC_ASSERT(frames("csv", bytes, {any_below(4), 1 + any_below(3), last->resume_at, last->context}) ==
+              std::vector(last + 1, all.end()));
+  }
+}
+
 RC_GTEST_PROP(FrameReader, GoesOnAfterAnyRecord, ()) {
   const std::string bytes = any_sample().bytes;
   RC_LOG() << bytes;
