@@ -67,7 +67,7 @@ docs: all
 	build/penstock functions --markdown > build/functions.md
 	mv build/functions.md docs/functions.md
 
-bench: all needs-bench build/bench/json_floor build/bench/measure
+bench: all needs-bench build/bench/json_floor build/bench/measure build/bench/avro-tools.jar
 	@/usr/bin/python3 -m bench $(subst $(comma), ,$(ONLY))
 
 clean:
@@ -84,6 +84,10 @@ build/bench/json_floor: LDLIBS = -lsimdjson
 build/bench/%: bench/%.cpp | needs-build
 	@mkdir -p $(@D)
 	g++ -std=c++20 -O2 -Wall -Wextra -o $@ $< $(LDLIBS)
+
+build/bench/avro-tools.jar: | needs-bench
+	mvn --quiet --batch-mode dependency:copy -Dartifact=org.apache.avro:avro-tools:1.12.0 -DoutputDirectory=$(@D) \
+	  -Dmdep.stripVersion
 
 needs-build needs-test needs-lint needs-bench: needs-%:
 	@scripts/install.sh $*

@@ -9,11 +9,12 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 from bench import BUILD, BenchError
-from bench.checks import check_content, check_count, count_new_lines
+from bench.checks import Reader, check_content, check_count, count_new_lines, digest_of, lines_of
 from bench.datasets import Dataset
+from bench.forms import Form
 
 FOLDER = BUILD / "bench" / "run"
 OUTPUT = FOLDER / "output"
@@ -36,6 +37,12 @@ class Pipeline:
     source: Settings = field(default_factory=dict)
     destination: Settings = field(default_factory=dict)
     inputs: Sequence[str] = ()  # of the destination; the steps are named step0, step1 and so on
+    attributes: Sequence[Mapping[str, object]] = ()  # of the source
+    suffix: str = ""  # of both files' names, which asks for compression
+
+    @property
+    def output(self) -> Path:
+        return OUTPUT.with_suffix(self.suffix)
 
     def write(self, source: Path, **both_ends: str) -> str:
         def connector(kind: str, path: Path, settings: Settings) -> dict[str, object]:
@@ -46,8 +53,9 @@ class Pipeline:
             "id": "bench",
             "status": "running",
             "connectors": [
-                connector("source", source, self.source),
-                connector("destination", OUTPUT, self.destination) | ({"inputs": self.inputs} if self.inputs else {}),
+                connector("source", source, self.source) | ({"attributes": self.attributes} if self.attributes else {}),
+                connector("destination", self.output, self.destination)
+                | ({"inputs": self.inputs} if self.inputs else {}),
             ],
             "processors": [{"id": f"step{index}", **step} for index, step in enumerate(self.processors)],
         }
@@ -60,6 +68,7 @@ class Pipeline:
 class Contender(ABC):
     data: Dataset
     name: str = field(kw_only=True)
+    prints_output: ClassVar[bool] = False
 
     @abstractmethod
     def command(self) -> list[str]: ...
@@ -85,7 +94,11 @@ class Contender(ABC):
         report, log = FOLDER / "figures", FOLDER / "log"
         command = [str(BUILD / "bench" / "measure"), str(report), *self.command()]
         os.sync()
-        with log.open("wb") as sink, subprocess.Popen(command, cwd=FOLDER, stdout=sink, stderr=sink) as process:
+        with (
+            log.open("ab") as errors,
+            (OUTPUT if self.prints_output else log).open("ab") as printed,
+            subprocess.Popen(command, cwd=FOLDER, stdout=printed, stderr=errors) as process,
+        ):
             try:
                 succeeded = self.wait(process)
             except subprocess.TimeoutExpired:
@@ -103,14 +116,24 @@ class Contender(ABC):
 @dataclass
 class Penstock(Contender):
     pipeline: Pipeline
+    reads: Form | None = None  # if not JSON lines
+    gives: Form | None = None  # if not the data set's own expected output
+    read_output: Reader = lines_of
     name: str = field(default="Penstock", kw_only=True)
+    checked_digest: bytes = field(default=b"", init=False)
 
     def command(self) -> list[str]:
         program = os.path.abspath(os.environ.get("PENSTOCK_BIN", BUILD / "penstock"))
-        return [program, "run", self.pipeline.write(self.data.input()), "--once", "--state", str(FOLDER / "state")]
+        source = self.data.in_form(self.reads, self.pipeline.suffix) if self.reads else self.data.input()
+        return [program, "run", self.pipeline.write(source), "--once", "--state", str(FOLDER / "state")]
 
     def check(self) -> None:
-        check_content(OUTPUT, self.data.expected())
+        """An output that equals one which passed, byte for byte, is not read record by record again."""
+        digest = digest_of(self.pipeline.output)
+        if digest != self.checked_digest:
+            expected = lines_of(self.data.in_form(self.gives)) if self.gives else self.data.expected()
+            check_content(self.pipeline.output, expected, self.read_output)
+        self.checked_digest = digest
 
 
 @dataclass

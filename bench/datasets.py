@@ -1,20 +1,18 @@
-"""Seeded inputs, each with the output that a correct run gives. Both are cached under build/bench/inputs."""
+"""Seeded inputs, each with the output that a correct run gives. Both are cached."""
 
-import hashlib
 import itertools
 import json
 import random
-import shutil
 from base64 import b64encode
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
 from pathlib import Path
 from typing import Any
 
-from bench import BUILD
-
-CACHE = BUILD / "bench" / "inputs"
+from bench.cache import folder_for, write_whole
+from bench.checks import lines_of
+from bench.forms import Form
 
 Row = list[str]  # the members of a JSON object, as text: '"id":1'
 Case = tuple[str, str]  # an input record and its expected output lines, without the position
@@ -45,7 +43,16 @@ class Dataset:
         path = lines.with_suffix(f".x{self.copies}.{'json' if self.as_array else 'jsonl'}")
         if not path.exists():
             records = self._repeat(lines)
-            _write_whole(path, _array(records) if self.as_array else records)
+            write_whole(path, _array(records) if self.as_array else records)
+        return path
+
+    def in_form(self, form: Form, suffix: str = "") -> Path:
+        """The input in another format."""
+        lines, _ = self._generate()
+        path = folder_for(form, lines.parent) / f"{self.distinct}x{self.copies}{suffix}"
+        if not path.exists():
+            body, head, tail = form(lines.read_bytes())
+            write_whole(path, [head, *[body] * self.copies, tail])
         return path
 
     def expected(self) -> Iterator[bytes]:
@@ -53,11 +60,10 @@ class Dataset:
 
     def _repeat(self, path: Path) -> Iterator[bytes]:
         for _ in range(self.copies):
-            with path.open("rb") as file:
-                yield from file
+            yield from lines_of(path)
 
     def _generate(self) -> tuple[Path, Path]:
-        lines = _cache_folder() / f"{self.make_case.__name__}-{self.distinct}.jsonl"
+        lines = folder_for(self.make_case) / f"{self.distinct}.jsonl"
         expected = lines.with_suffix(".expected")
         if not expected.exists():
             rng = random.Random(1)
@@ -70,24 +76,8 @@ class Dataset:
                         yield f"{output}\n".encode()
                     file.flush()
 
-                _write_whole(expected, outputs())
+                write_whole(expected, outputs())
         return lines, expected
-
-
-def _cache_folder() -> Path:
-    """Names the folder after this file's text, so that a changed generator never meets old data."""
-    folder = CACHE / hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:12]
-    if not folder.exists():
-        shutil.rmtree(CACHE, ignore_errors=True)
-        folder.mkdir(parents=True)
-    return folder
-
-
-def _write_whole(path: Path, chunks: Iterable[bytes]) -> None:
-    partial = path.with_suffix(".partial")
-    with partial.open("wb", buffering=1 << 20) as file:
-        file.writelines(chunks)
-    partial.rename(path)
 
 
 def _array(records: Iterator[bytes]) -> Iterator[bytes]:

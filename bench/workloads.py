@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 
-from bench import datasets
+from bench import datasets, forms, peers
 from bench.contenders import Conduit, Contender, Floor, Penstock, Pipeline
 from bench.datasets import Dataset
+from bench.peers import AvroTools, Miller
 from bench.targets import Adds, AtMost, Faster, Target, Within
 
 
@@ -22,6 +23,7 @@ SMALL = Dataset(datasets.small_row, 4_000_000)
 LARGE = Dataset(datasets.wrapped_large, 4_000)
 UNIQUE_KEYS = Dataset(datasets.wrapped_unique_keys, 1_000_000)
 ROWS = Dataset(datasets.order_row, 1_000_000)
+FORMAT_ROWS = Dataset(datasets.order_row, 250_000, copies=4)  # repeated, since Python converts them slowly
 COMPUTED = Dataset(datasets.computed_order, 1_000_000)
 SCRIPTED = Dataset(datasets.scripted_order, 1_000_000)
 
@@ -75,7 +77,39 @@ WITH_ATTRIBUTES = compute_and_route(
 )
 WITH_SCRIPT = Pipeline([*UNWRAP.processors, {"plugin": "custom.javascript", "settings": {"script": SCRIPT}}])
 
+COLUMNS = [
+    {"name": name, "type": kind, "notNull": name != "note"}
+    for name, kind in {
+        "id": "BIGINT",
+        "customer": "VARCHAR(40)",
+        "email": "VARCHAR(80)",
+        "city": "VARCHAR(40)",
+        "quantity": "INTEGER",
+        "price": "DECIMAL(10,2)",
+        "paid": "BOOLEAN",
+        "created": "VARCHAR(20)",
+        "note": "VARCHAR",
+    }.items()
+]
+COPY = Pipeline(source=JSON, destination=JSON)
+CSV = {"format": "csv"}
+AVRO = {"format": "avro"}
+READ_XML = replace(COPY, source={"format": "xml", "xml.delimiterElement": "record"})
+WRITE_XML = replace(COPY, destination={"format": "xml", "xml.rootElement": "records"})
+WRITE_AVRO = replace(COPY, destination=AVRO | {"avro.codec": "null"}, attributes=COLUMNS)
+MILLER_ROWS = replace(FORMAT_ROWS, copies=1)
+JAVA_ROWS = replace(FORMAT_ROWS, copies=8)
+
 BOUNDED_MEMORY = AtMost("memory", 64)
+
+
+def format_workload(
+    name: str, summary: str, own: Penstock, peer: Contender | None = None, cpu: float = 1.0
+) -> Workload:
+    contenders = [own, Floor(own.data), *([peer] if peer else [])]
+    targets: list[Target] = [Within("cpu", cpu, "floor"), *([Faster(3, peer.name)] if peer else []), BOUNDED_MEMORY]
+    return Workload(name, summary, contenders, targets)
+
 
 WORKLOADS = [
     Workload(
@@ -135,8 +169,72 @@ WORKLOADS = [
     Workload(
         "array",
         "one top-level JSON array of rows → json file",
-        [Penstock(replace(ROWS, as_array=True), Pipeline(source=JSON, destination=JSON)), Floor(ROWS)],
+        [Penstock(replace(ROWS, as_array=True), COPY), Floor(ROWS)],
         [BOUNDED_MEMORY],
+    ),
+    Workload(
+        "columns",
+        "JSON rows of about 180 bytes, with nine declared columns → json file",
+        [Penstock(FORMAT_ROWS, replace(COPY, attributes=COLUMNS)), Penstock(FORMAT_ROWS, COPY, name="without")],
+        [Adds(0.15, "without")],
+    ),
+    format_workload(
+        "csv-read",
+        "those rows as CSV → json file, all as text",
+        Penstock(FORMAT_ROWS, replace(COPY, source=CSV), reads=forms.as_csv, gives=forms.read_from_csv),
+        Miller(MILLER_ROWS),
+    ),
+    format_workload(
+        "csv-typed",
+        "as csv-read, with nine declared columns",
+        Penstock(FORMAT_ROWS, replace(COPY, source=CSV, attributes=COLUMNS), reads=forms.as_csv),
+    ),
+    format_workload(
+        "csv-write",
+        "JSON rows → csv file",
+        Penstock(FORMAT_ROWS, replace(COPY, destination=CSV), gives=forms.as_csv),
+        Miller(MILLER_ROWS, writes=True),
+    ),
+    format_workload(
+        "xml-read",
+        "the rows as one XML document, with an element a column → json file",
+        Penstock(FORMAT_ROWS, READ_XML, reads=forms.as_xml, gives=forms.read_from_xml),
+        cpu=3.0,
+    ),
+    format_workload(
+        "xml-write",
+        "JSON rows → xml file",
+        Penstock(FORMAT_ROWS, WRITE_XML, gives=forms.written_as_xml, read_output=peers.xml_lines),
+        cpu=3.0,
+    ),
+    Workload(
+        "xml-2gb",
+        "as xml-read, with a document of over 2 GB",
+        [Penstock(replace(FORMAT_ROWS, copies=35), READ_XML, reads=forms.as_xml, gives=forms.read_from_xml)],
+        [BOUNDED_MEMORY],
+        repeats=1,
+    ),
+    format_workload(
+        "avro-read",
+        "the rows as an uncompressed Avro container, with a decimal price → json file",
+        Penstock(FORMAT_ROWS, replace(COPY, source=AVRO), reads=forms.as_avro),
+        AvroTools(JAVA_ROWS),
+    ),
+    format_workload(
+        "avro-write",
+        "JSON rows with nine declared columns → uncompressed avro file, which Apache Avro reads for the check",
+        Penstock(FORMAT_ROWS, WRITE_AVRO, gives=forms.as_avro_json, read_output=peers.avro_lines),
+        AvroTools(JAVA_ROWS, writes=True),
+    ),
+    Workload(
+        "gzip",
+        "JSON rows in a .gz file → json in a .gz file; the floor's files are not compressed",
+        [
+            Penstock(FORMAT_ROWS, replace(COPY, suffix=".gz"), reads=forms.as_gzip, read_output=peers.gzip_lines),
+            Floor(FORMAT_ROWS),
+        ],
+        [BOUNDED_MEMORY],
+        repeats=3,
     ),
     Workload(
         "startup",

@@ -10,7 +10,7 @@ build=(g++ cmake ninja-build mold ccache pkg-config
 python=(python3-venv ca-certificates)
 test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
 lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
-bench=(python3)
+bench=(python3 miller maven)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

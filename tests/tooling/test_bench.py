@@ -1,8 +1,12 @@
+import gzip
+
 import pytest
 
-from bench import BenchError
+from bench import BenchError, datasets
+from bench.cache import fingerprint
 from bench.checks import check_content, check_count
 from bench.contenders import Figures
+from bench.peers import gzip_lines, xml_lines
 from bench.targets import AtMost, Faster, Result, Within
 
 FIRST, SECOND = b'{"id":1,"price":1.10}\n', b'{"id":2,"name":"<"}\n'
@@ -36,6 +40,24 @@ def test_positions_and_spelling_of_escapes_may_differ(output):
     check_content(output, [FIRST, SECOND])
     with pytest.raises(BenchError, match="holds 2 records, not 3"):
         check_count(output, 3)
+
+
+def test_a_reader_gives_the_records_and_refuses_a_broken_document(output):
+    output.write_bytes(gzip.compress(FIRST))
+    check_content(output, [FIRST], gzip_lines)
+    record = b"<record>1</record>\n"
+    output.write_bytes(b"<records>\n" + record + b"</records>")
+    check_content(output, [record], xml_lines)
+    output.write_bytes(b"<records>\n" + record)
+    with pytest.raises(BenchError, match="no element found"):
+        check_content(output, [record], xml_lines)
+
+
+def test_a_change_discards_only_the_inputs_that_depend_on_it(monkeypatch):
+    orders, small = fingerprint(datasets.wrapped_order), fingerprint(datasets.small_row)
+    monkeypatch.setattr(datasets, "NAMES", ["Ada"])
+    assert fingerprint(datasets.wrapped_order) != orders
+    assert fingerprint(datasets.small_row) == small
 
 
 def test_times_are_compared_per_record_and_memory_is_not():
