@@ -43,7 +43,8 @@ class XPathMarker {
     const std::size_t outer = path_.size();
     if (consume_prefix(name, field_name::attribute_prefix))
       fmt::format_to(fmt::appender(path_), FMT_COMPILE("/@{}"), name);
-    if ((total_bytes_ += path_.size()) > limits().record_bytes) {
+    total_bytes_ += path_.size();
+    if (total_bytes_ > limits().record_bytes) {
       return record_error("the XPaths of one record take more than " + describe_bytes(limits().record_bytes),
                           "set xml.delimiterElement to a smaller element, or raise limits.record-bytes");
     }
@@ -91,6 +92,7 @@ Status ElementReader::prime(std::string_view ancestors) {
   prefixes_.keep_first(0);
   open_.clear();
   last_shapes_.clear();
+  known_names_.fill({});
   text_shape_ = PENSTOCK_TRY(values_->shape({&field_name::text, 1}));
   // Whole documents are read as children of one element, so that one parse serves them all.
   is_priming_ = true;
@@ -102,22 +104,37 @@ Status ElementReader::prime(std::string_view ancestors) {
 
 Result<std::string_view> ElementReader::field_name_for(const Name& name, std::string_view lead) {
   Arena& arena = values_->arena();
-  if (name.uri.empty()) return lead.empty() ? arena.copy(name.local) : concatenate({lead, name.local}, arena);
+  if (name.uri.empty()) return concatenate({lead, name.local}, arena);
   return concatenate({lead, PENSTOCK_TRY(prefixes_.prefix_for(name, *values_)), ":", name.local}, arena);
 }
 
+/// Most names repeat, and are then not copied again.
+inline std::string_view ElementReader::plain_name(std::string_view local) {
+  const auto ends = static_cast<std::size_t>(local.front() * 5 + local.back() * 3);
+  std::string_view& known = known_names_[(ends + local.size()) % known_names_.size()];
+  if (!bytes::equal(known, local)) known = values_->arena().copy(local);
+  return known;
+}
+
 Status ElementReader::on_start(const StartTag& tag) {
-  const std::string_view name = PENSTOCK_TRY(field_name_for(tag.name));
+  const std::string_view name =
+      tag.name.uri.empty() ? plain_name(tag.name.local) : PENSTOCK_TRY(field_name_for(tag.name));
   if (is_priming_) [[unlikely]] {
     if (!ancestors_.empty()) ancestor_path_.append("/").append(name);
     return {};
   }
-  if (open_.empty()) {
+  if (open_.empty() && tag.name.uri.empty()) {
+    root_name_ = name;
+    root_uri_ = {};
+  } else if (open_.empty()) {
     Arena& arena = values_->arena();
     root_name_ = concatenate({tag.name.prefix, tag.name.prefix.empty() ? "" : ":", tag.name.local}, arena);
     root_uri_ = arena.copy(tag.name.uri);
   }
-  Open& element = open_.emplace_back(Open{name, members_.size(), members_.size(), text_.size()});
+  members_.emplace_back().name = name;
+  Open& element = open_.emplace_back();
+  element.first_member = element.first_child = members_.size();
+  element.text_start = text_.size();
   if (!tag.attributes.empty() || !tag.declarations.empty()) {
     element.annotation = PENSTOCK_TRY(add_attributes(tag));
     element.first_child = members_.size();
@@ -150,9 +167,16 @@ Status ElementReader::on_end() {
   text_.truncate(element.text_start);
 
   const bool is_text_alone = members_.size() == element.first_member && text.is(Type::text);
-  const Value map = is_text_alone ? values_->map(*text_shape_, {&text, 1}) : PENSTOCK_TRY(build_map(element, text));
+  Value map;
+  if (is_text_alone) {
+    const ValuePool::NewMap made = values_->new_map(*text_shape_);
+    made.slots.front() = text;
+    map = made.map;
+  } else {
+    map = PENSTOCK_TRY(build_map(element, text));
+  }
   members_.resize(element.first_member);
-  members_.push_back({element.name, map.annotated(element.annotation)});
+  members_.back().value = map.annotated(element.annotation);
   open_.pop_back();
   return {};
 }
@@ -194,14 +218,14 @@ void ElementReader::add_children(std::span<Member> children) {
 
   auto* items = values_->arena().allocate<Value>(children.size());
   for (Group& group : groups_) {
-    slots_.push_back(Value::of_list({items, group.size}));
+    slots_.emplace_back() = Value::of_list({items, group.size});
     group.next = std::exchange(items, items + group.size);
   }
   for (const Member& child : children) *groups_[child.group].next++ = child.value;
 }
 
 /// The next free index for a new name.
-std::size_t ElementReader::group_of(std::string_view name, std::size_t first_field) {
+inline std::size_t ElementReader::group_of(std::string_view name, std::size_t first_field) {
   for (std::size_t group = 0; group < std::min(groups_.size(), few_groups); ++group) {
     if (bytes::equal(names_[first_field + group], name)) return group;
   }

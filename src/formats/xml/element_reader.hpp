@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -31,8 +32,7 @@ class ElementReader final : private Parser::Listener {
     std::size_t group = 0;
   };
   struct Open {
-    std::string_view name;
-    std::size_t first_member = 0;  // Attributes, then children.
+    std::size_t first_member = 0;  // Attributes, then children. The element itself is the member before.
     std::size_t first_child = 0;
     std::size_t text_start = 0;
     AnnotationId annotation = AnnotationId::none;
@@ -49,6 +49,7 @@ class ElementReader final : private Parser::Listener {
   Status prime(std::string_view ancestors);
   /// Owned by the pool.
   Result<std::string_view> field_name_for(const Name& name, std::string_view lead = {});
+  std::string_view plain_name(std::string_view local);
   Result<AnnotationId> add_attributes(const StartTag& tag);
   Result<Value> build_map(const Open& element, Value text);
   void add_children(std::span<Member> children);
@@ -64,7 +65,8 @@ class ElementReader final : private Parser::Listener {
   std::string ancestor_path_;
   std::size_t ancestor_prefixes_ = 0;
   const Shape* text_shape_ = nullptr;
-  std::vector<const Shape*> last_shapes_;  // By depth.
+  std::array<std::string_view, 64> known_names_;  // Owned by the pool.
+  std::vector<const Shape*> last_shapes_;         // By depth.
 
   Prefixes prefixes_;
   std::string_view root_name_;  // As written.

@@ -117,7 +117,7 @@ Status ElementWriter::write_field(const Name& name, Value value) {
   return {};
 }
 
-void ElementWriter::write_tag(std::string_view opener, const Name& name) {
+inline void ElementWriter::write_tag(std::string_view opener, const Name& name) {
   out_->append(opener);
   append_name(*out_, name);
   out_->append('>');

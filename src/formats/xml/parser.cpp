@@ -19,7 +19,7 @@ constexpr char separator = '\x01';
 constexpr std::size_t max_reused_bytes = std::size_t{8} << 20;
 
 /// Expat gives `local`, `uri|local` or `uri|local|prefix`.
-Name split_name(const char* expanded) {
+[[gnu::always_inline]] inline Name split_name(const char* expanded) {
   const char* end = expanded;
   while (static_cast<unsigned char>(*end) > separator) ++end;
   if (*end != separator) return {.local = {expanded, end}};
@@ -93,32 +93,33 @@ void Parser::declare(const char* prefix, const char* uri) {
   const Binding& added =
       declarations_.emplace_back(Binding{prefix != nullptr ? prefix : "", uri != nullptr ? uri : ""});
   if (added.prefix.size() + added.uri.size() > max_namespace_bytes) {
-    stop_unless(record_error(fmt::format("a namespace declaration is longer than {} bytes", max_namespace_bytes)));
+    stop(record_error(fmt::format("a namespace declaration is longer than {} bytes", max_namespace_bytes)));
   }
 }
 
 void Parser::start(const char* name, const char** attributes) {
   if (++depth_ > limits().nesting) [[unlikely]] {
-    stop_unless(record_error(fmt::format("elements are nested deeper than {} levels", limits().nesting),
-                             "raise limits.nesting to accept them"));
+    stop(record_error(fmt::format("elements are nested deeper than {} levels", limits().nesting),
+                      "raise limits.nesting to accept them"));
   }
   if (refusal_) return;
   attributes_.clear();
   for (; *attributes != nullptr; attributes += 2) attributes_.push_back({split_name(attributes[0]), attributes[1]});
-  stop_unless(listener_.on_start({split_name(name), attributes_, declarations_}));
+  if (const Status status = listener_.on_start({split_name(name), attributes_, declarations_}); !status.ok()) {
+    stop(status.error());
+  }
   declarations_.clear();
 }
 
 void Parser::end() {
   --depth_;
-  if (!refusal_) stop_unless(listener_.on_end());
+  if (refusal_) return;
+  if (const Status status = listener_.on_end(); !status.ok()) stop(status.error());
 }
 
-void Parser::stop_unless(const Status& status) {
-  if (status.ok() || refusal_) [[likely]] {
-    return;
-  }
-  refusal_ = status.error();
+void Parser::stop(const Error& reason) {
+  if (refusal_) return;
+  refusal_ = reason;
   XML_StopParser(expat_.get(), XML_FALSE);
 }
 

@@ -58,7 +58,7 @@ class Parser {
   void declare(const char* prefix, const char* uri);
   void start(const char* name, const char** attributes);
   void end();
-  void stop_unless(const Status& status);
+  void stop(const Error& reason);
 
   Listener& listener_;
   std::unique_ptr<XML_ParserStruct, Free> expat_;
