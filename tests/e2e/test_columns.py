@@ -5,7 +5,7 @@ import random
 from decimal import Decimal
 
 import pytest
-from harness import dead_letters_to, destination, processor, source, text
+from harness import dead_letters_to, destination, processor, source, text, wrapped
 
 
 def declared(*attributes, path="in.jsonl", **settings):
@@ -167,6 +167,42 @@ def test_a_failure_names_source_place_column_and_remedy_and_the_run_goes_on_once
     penstock.pipeline(declared(column, decimalSeparator=","), out)
     penstock.once()
     assert penstock.lines("out.jsonl") == ['{"v":1.500}', '{"v":1.234}']
+
+
+def test_a_csv_header_must_have_the_declared_columns(penstock):
+    penstock.write("in.csv", "Id;Preis;zip\n1;1,50;007\n")
+    key, out = {"name": "id", "type": "INT", "key": True}, destination("out.jsonl", format="json")
+    penstock.pipeline(declared(key, {"name": "Pries"}, path="in.csv", format="csv"), out)
+    error = penstock.once(expect=1).stderr
+    assert 'the header has no column "Pries"' in error and 'did you mean "Preis"' in error
+    penstock.pipeline(declared(key, {"name": "preis", "type": "DECIMAL(4,2)"}, path="in.csv", format="csv"), out)
+    penstock.once()
+    assert penstock.lines("out.jsonl") == ['{"id":1,"preis":1.50,"zip":"007"}']
+
+
+def test_xml_is_flattened(penstock):
+    penstock.write("in.xml", '<shop><book id="7"><title>Emma</title><price> 7,5 </price></book></shop>')
+    columns = [
+        {"name": "id", "type": "INT", "expression": "/book/attr|id"},
+        {"name": "price", "type": "DECIMAL(4,2)", "expression": "/book/price[0]/value"},
+        {"name": "book", "active": False},
+    ]
+    books = declared(*columns, path="in.xml", format="xml", xml={"delimiterElement": "book"})
+    penstock.pipeline(books, destination("out.jsonl", format="json"))
+    penstock.once()
+    assert penstock.lines("out.jsonl") == ['{"id":7,"price":7.50}']
+
+
+def test_an_unknown_value_stays_unknown_and_cannot_be_a_key(penstock):
+    change = wrapped({"id": "1"}, "update", metadata={"penstock.unknown.after": '["size"]'})
+    penstock.write("in.jsonl", change)
+    column = {"name": "size", "type": "INT", "notNull": True}
+    penstock.pipeline(declared(column | {"key": True}, format="opencdc"), destination("out.jsonl"))
+    assert "REPLICA IDENTITY FULL" in penstock.once(expect=1).stderr
+    penstock.pipeline(declared({"name": "id", "type": "INT"}, column, format="opencdc"), destination("out.jsonl"))
+    penstock.once()
+    [record] = penstock.records("out.jsonl")
+    assert (record["payload"]["after"], record["metadata"]["penstock.unknown.after"]) == ({"id": 1}, '["size"]')
 
 
 def test_steps_see_the_declared_figures_and_the_table(penstock):

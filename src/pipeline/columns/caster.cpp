@@ -20,9 +20,12 @@ struct PlainDigits {
 
 std::optional<PlainDigits> plain_digits(std::string_view spelling) {
   const bool negative = consume_prefix(spelling, "-");
-  const auto* const point = std::ranges::find_if_not(spelling, is_digit);
+  const auto* point = spelling.end();
+  for (const char& byte : spelling) {
+    if (byte > '9') return std::nullopt;  // Any letter.
+    if (byte == '.') point = &byte;
+  }
   const bool has_point = point != spelling.end();
-  if (has_point && (*point != '.' || !std::all_of(point + 1, spelling.end(), is_digit))) return std::nullopt;
   const bool is_below_one = spelling.starts_with('0');
   if (negative && is_below_one && spelling.find_first_not_of("0.") == std::string_view::npos) return std::nullopt;
   return PlainDigits{is_below_one ? 0 : point - spelling.begin(), has_point ? spelling.end() - point - 1 : 0};

@@ -18,7 +18,7 @@ class Caster {
   Status start_batch(ValuePool& values);
 
   /// Leaves `value` as it was on failure.
-  Status cast(Value& value, ValuePool& values) const {
+  [[gnu::always_inline]] Status cast(Value& value, ValuePool& values) const {
     if (!has_no_attributes(value) || !fits(value)) return convert(value, values);
     value = value.annotated(annotation_);
     return {};
@@ -30,7 +30,7 @@ class Caster {
   }
 
   /// Whether conversion would change nothing. May say no where that is slow to tell.
-  [[nodiscard]] bool fits(Value value) const {
+  [[nodiscard, gnu::always_inline]] bool fits(Value value) const {
     if (value.type() != held_as_) return value.is(Type::null);
     switch (held_as_) {
       case Type::integer: return value.integer() >= -most_ - 1 && value.integer() <= most_;

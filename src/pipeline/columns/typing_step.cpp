@@ -86,7 +86,7 @@ class TypingStep {
     return record_error("`attributes` needs rows, but the record holds " + std::string(name_of(image.type())),
                         "give the source a format that has columns, such as `format: json` or `format: csv`");
   }
-  [[nodiscard]] Error in_column(std::size_t index, const Error& error) const {
+  [[nodiscard, gnu::cold]] Error in_column(std::size_t index, const Error& error) const {
     return error.within("column " + quoted(declaration_.attributes[index].name));
   }
 
@@ -98,6 +98,7 @@ class TypingStep {
     }
     key_shape_ = PENSTOCK_TRY(values.shape(names));
     layouts_.clear();
+    last_key_ = {};
     key_plans_.clear();
     generation_ = values.generation();
     return {};
@@ -106,7 +107,16 @@ class TypingStep {
   Result<const Layout*> layout_for(const Shape& shape, const TableSchema* table, std::string_view collection,
                                    ValuePool& values) {
     const LayoutKey key{shape.id, table, collection};
+    if (key != last_key_) [[unlikely]] {
+      last_layout_ = PENSTOCK_TRY(find_layout(key, shape, values));
+      last_key_ = key;
+    }
+    return last_layout_;
+  }
+
+  [[gnu::noinline]] Result<const Layout*> find_layout(const LayoutKey& key, const Shape& shape, ValuePool& values) {
     if (const auto known = layouts_.find(key); known != layouts_.end()) return &known->second;
+    const auto& [shape_id, table, collection] = key;
     Layout layout{PENSTOCK_TRY(plan_row(declaration_, shape, table, values))};
     layout.schema = values.pin(shared(derive_schema(declaration_, layout.plan, shape, table, collection)));
     return &layouts_.emplace(key, std::move(layout)).first->second;
@@ -229,6 +239,8 @@ class TypingStep {
   std::uint64_t generation_ = 0;
   const Shape* key_shape_ = nullptr;
   std::map<LayoutKey, Layout> layouts_;
+  LayoutKey last_key_;
+  const Layout* last_layout_ = nullptr;
   std::map<std::uint64_t, RowPlan> key_plans_;
 };
 
