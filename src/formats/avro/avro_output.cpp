@@ -1,0 +1,78 @@
+#include "formats/avro/columns.hpp"
+#include "formats/avro/container.hpp"
+#include "formats/avro/datum_writer.hpp"
+#include "formats/avro/derivation.hpp"
+#include "formats/avro/json_encoding.hpp"
+#include "formats/avro/options.hpp"
+#include "plugin/row_format.hpp"
+
+namespace penstock::avro {
+namespace {
+
+class AvroOutput final : public Encoder, public Options {
+ public:
+  static constexpr bool is_binary = true;
+
+  static void describe(Spec<AvroOutput>& spec) {
+    spec.summary("The current image as an Avro record. When the schema changes, a new file begins.");
+    spec.details("Nothing is rounded, dropped or guessed to fit. See [Avro](avro.md).");
+    declare(spec, "The schema, as JSON text. Without it one is derived from declared types and field attributes.");
+    spec.setting("codec", &AvroOutput::codec_name_, "How a container's blocks are compressed.").one_of(codec_names());
+    declare_operation_field(spec, &AvroOutput::rows_);
+    spec.check([](AvroOutput& output, GivenSettings& given) {
+      output.codec_ = codec_named(output.codec_name_).value_or(Codec::null);
+      if (output.is_json() && output.codec_ != Codec::null) {
+        given.refuse("avro.codec", config_error("only a container has a codec", "end the path with .gz or .zst"));
+      }
+    });
+  }
+
+  [[nodiscard]] LayoutPtr fixed_layout() const {
+    return schema && !is_json() ? container_layout(*schema, codec_) : nullptr;
+  }
+  [[nodiscard]] const LayoutPtr& layout() const override { return layout_; }
+
+  Status encode(const Record& record, ValuePool& values, Buffer& out) override {
+    const Value row = PENSTOCK_TRY(rows_.row_of(record, values));
+    if (row.is(Type::missing)) return {};
+    const bool has_operation = !record.image().is(Type::map) || row.items().data() != record.image().items().data();
+    use(schema ? schema : *PENSTOCK_TRY(deriver_.schema_for(record, row, has_operation, values)));
+
+    const Node& root = writer_->schema().root();
+    const bool is_wrapped = root.kind != Kind::record && row.items().size() == 1 && row.shape().names[0] == lone_column;
+    const Value datum = is_wrapped ? row.items()[0] : row;
+    if (!is_json()) return writer_->write(datum, values, out);
+    Buffer& binary = values.scratch();
+    PENSTOCK_TRY(writer_->write(datum, values, binary));
+    binary_to_json(root, binary.view(), out);
+    out.append('\n');
+    return {};
+  }
+
+  bool pack(const EncodedRun& run, Buffer& out) override {
+    if (is_json()) return false;
+    pack_blocks(run, codec_, out);
+    return true;
+  }
+
+ private:
+  void use(const SchemaRef& wanted) {
+    if (writer_ && &writer_->schema() == wanted.get()) [[likely]] {
+      return;
+    }
+    writer_.emplace(wanted);
+    if (!is_json()) layout_ = container_layout(*wanted, codec_);
+  }
+
+  std::string codec_name_ = "null";
+  Codec codec_ = Codec::null;
+  RowMaker rows_;
+
+  SchemaDeriver deriver_;
+  std::optional<DatumWriter> writer_;
+  LayoutPtr layout_;
+};
+PENSTOCK_OUTPUT_FORMAT("avro", AvroOutput);
+
+}  // namespace
+}  // namespace penstock::avro
