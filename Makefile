@@ -18,7 +18,7 @@ $(3) $(1)/unit_tests --gtest_brief=1 --gtest_output=xml:$(1)/reports/unit.xml; u
 endef
 
 .PHONY: all demo test test-full sanitize lint format docs bench clean configure-tests build-tests
-.PHONY: needs-build needs-test needs-lint needs-bench
+.PHONY: needs-build needs-test needs-test-full needs-lint needs-bench
 # Ninja and clang-tidy use every core already, and apt cannot run twice at once.
 .NOTPARALLEL:
 
@@ -32,7 +32,7 @@ demo: all
 test: build-tests
 	$(call run_tests,build,-m 'not full')
 
-test-full: build-tests
+test-full: build-tests needs-test-full
 	$(call run_tests,build,,PENSTOCK_FULL=1)
 	$(MAKE) sanitize SANITIZE=address,undefined
 	$(MAKE) sanitize SANITIZE=thread
@@ -89,5 +89,5 @@ build/bench/avro-tools.jar: | needs-bench
 	mvn --quiet --batch-mode dependency:copy -Dartifact=org.apache.avro:avro-tools:1.12.0 -DoutputDirectory=$(@D) \
 	  -Dmdep.stripVersion
 
-needs-build needs-test needs-lint needs-bench: needs-%:
+needs-build needs-test needs-test-full needs-lint needs-bench: needs-%:
 	@scripts/install.sh $*

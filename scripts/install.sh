@@ -9,6 +9,7 @@ build=(g++ cmake ninja-build mold ccache pkg-config
   libexpat1-dev zlib1g-dev libdeflate-dev libzstd-dev libsnappy-dev)
 python=(python3-venv ca-certificates)
 test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
+test_full=(libavro-java default-jdk-headless)
 lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
 bench=(python3 miller maven)
 
@@ -48,12 +49,13 @@ case "${1-}" in
     install_packages "${build[@]}" "${python[@]}" "${test[@]}"
     install_requirements requirements-test.txt
     ;;
+  test-full) install_packages "${test_full[@]}" ;;
   lint)
     install_packages "${python[@]}" "${lint[@]}"
     install_requirements requirements-lint.txt
     ;;
   *)
-    echo "usage: $0 build|test|lint|bench" >&2
+    echo "usage: $0 build|test|test-full|lint|bench" >&2
     exit 2
     ;;
 esac

@@ -1,9 +1,8 @@
 version: "2.2"
 pipelines:
   - id: prices
-    status: running
     connectors:
-      - {id: products, type: source, plugin: file, settings: {path: products.sdc, format: sdc}}
+      - {id: products, type: source, plugin: file, settings: {path: products.avro, format: avro}}
       - {id: wide, type: destination, plugin: file, inputs: [route.wide], settings: {path: wide.sdc, format: sdc}}
       - {id: rest, type: destination, plugin: file, inputs: [route.default], settings: {path: "-", format: json}}
     processors:
@@ -11,7 +10,7 @@ pipelines:
         plugin: expression
         settings:
           fields:
-            /Price: ${Cost * 1.25}
+            /Price: ${Cost * 1.25}      # or record:value('/Cost')
           fieldAttributes:
             /Price:
               precision: ${record:fieldAttribute('/Cost', 'precision') + 3}

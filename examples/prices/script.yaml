@@ -3,7 +3,7 @@ pipelines:
   - id: prices-script
     status: running
     connectors:
-      - {id: products, type: source, plugin: file, settings: {path: products.sdc, format: sdc}}
+      - {id: products, type: source, plugin: file, settings: {path: products.avro, format: avro}}
       - {id: wide, type: destination, plugin: file, inputs: [route.wide], settings: {path: wide-script.sdc, format: sdc}}
       - {id: rest, type: destination, plugin: file, inputs: [route.default], settings: {path: "-", format: json}}
     processors:

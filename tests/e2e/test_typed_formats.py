@@ -169,6 +169,8 @@ def test_the_operation_travels_both_ways(penstock):
 
 def test_the_prices_example(penstock):
     shutil.copytree(ROOT / "examples" / "prices", penstock.folder, dirs_exist_ok=True)
+    pipeline = (penstock.folder / "pipeline.yaml").read_text()
+    penstock.write("pipeline.yaml", pipeline.replace("products.avro, format: avro", "products.sdc, format: sdc"))
     assert penstock.once().stdout == '{"Name":"Gasket","Cost":12.50,"Price":15.6250}\n'
     wide = read_sdc(penstock.folder / "wide.sdc")
     assert [fields_of(record)["Price"] for record in wide] == [

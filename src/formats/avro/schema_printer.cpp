@@ -50,7 +50,7 @@ void SchemaPrinter::print_object(const Node& type, std::string_view space) {
       append_key(out_, key);
       print_each(out_, "[]", type.members.size(), [&](std::size_t at) { print(type.members[at], type.name_space()); });
     } else if (!type.full_name.empty() && key == "name" && type.name_space() != space &&
-               type.json.find("namespace").is(Type::missing)) {
+               type.json.find("namespace").is_null_or_missing()) {
       print_attribute(key, Value::of_text(type.full_name));
     } else {
       print_attribute(key, type.json.items()[index]);

@@ -1,4 +1,4 @@
-pipeline: pipeline.yaml
+pipeline: to-avro.yaml
 cases:
   - name: the precision of Cost, not its size, decides where a product goes
     input:
