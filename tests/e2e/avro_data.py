@@ -22,7 +22,7 @@ def record(name="R", /, **fields):
     return {"type": "record", "name": name, "fields": [{"name": key, "type": kind} for key, kind in fields.items()]}
 
 
-def logical(name, base=None, **more):
+def logical(name, base=None, /, **more):
     return {"type": base or TEMPORAL[name], "logicalType": name, **more}
 
 
@@ -134,7 +134,10 @@ class Maker(random.Random):
         micros = self.randrange(10**6) // 1000 * 1000 if name.endswith("millis") else self.randrange(10**6)
         if name == "decimal":
             most = 10 ** kind["precision"] - 1
-            return Decimal(f"{max(-most, min(most, self.integer(self.choice([9, 65, 240]))))}e-{kind['scale']}")
+            digits = max(-most, min(most, self.integer(self.choice([9, 65, 240]))))
+            # fastavro spends a needless byte on -128, -32768 and so on, which would spoil comparing bytes.
+            digits += digits < 0 and digits.bit_count() == 1
+            return Decimal(f"{digits}e-{kind['scale']}")
         if name == "uuid":
             return uuid.UUID(int=self.getrandbits(128))
         if name == "date":
@@ -148,7 +151,7 @@ class Maker(random.Random):
     def value(self, kind):
         if isinstance(kind, list):
             branch = self.choice(kind)
-            return (label(branch), self.value(branch)) if label(branch) in self.named else self.value(branch)
+            return label(branch), self.value(branch)
         kind = self.named.get(kind, {"type": kind}) if isinstance(kind, str) else kind
         if "logicalType" in kind:
             return self.logical_value(kind)

@@ -190,7 +190,7 @@ def test_types_that_fastavro_lacks(penstock):
     span = b"".join(part.to_bytes(4, "little") for part in (14, 3, 1500))
     datum = sized(sized(b"\xfb\x2e") + long(3)) + span + SYNC + long(-1) + bytes.fromhex("cdcc8c3f")
     assert to_json(penstock, header(schema) + block(1, datum)).stdout == (
-        '{"big":-1.234,"span":"P1Y2M3DT1.5S","id":"00010203-0405-0607-0809-0a0b0c0d0e0f",'
+        '{"big":-1.234,"span":"P14M3DT1.5S","id":"00010203-0405-0607-0809-0a0b0c0d0e0f",'
         '"at":"1969-12-31T23:59:59.999999999","ratio":1.1}\n'
     )
     penstock.pipeline(avro(source, "in.avro", "again"), avro(destination, "out.avro"))
@@ -206,7 +206,9 @@ def test_decimals_have_their_figures_even_when_null(penstock):
     penstock.pipeline(avro(source, "in.avro"), destination("out.sdc", format="sdc"))
     penstock.once()
     written = json.loads((penstock.folder / "out.sdc").read_bytes()[1:])
-    assert [(field["type"], field["value"], field["attributes"]) for field in written["value"]["value"]] == [
+    fields = written["value"]["value"]
+    assert [field["attributes"].pop("penstock.type") for field in fields] == ["DECIMAL(9,2)", "DECIMAL(5,1)"]
+    assert [(field["type"], field["value"], field["attributes"]) for field in fields] == [
         ("DECIMAL", "1.28", {"avro.type": "decimal", "precision": "9", "scale": "2"}),
         ("DECIMAL", None, {"precision": "5", "scale": "1"}),
     ]
@@ -216,6 +218,27 @@ def test_decimals_have_their_figures_even_when_null(penstock):
 def test_decimals_take_the_fewest_bytes(penstock):
     convert(penstock, ['{"d":1.28}', '{"d":-1.28}', '{"d":0}'], schema=record(d=["null", decimal(9, 2)]))
     assert data_of(penstock.folder / "out.avro") == b"".join(long(1) + sized(d) for d in (b"\0\x80", b"\x80", b"\0"))
+
+
+def test_decimals_at_the_edges_of_each_length(penstock):
+    numbers = [sign * (1 << bits) + step for bits in range(7, 130, 8) for sign in (1, -1) for step in (-1, 0, 1)]
+    rows = [f'{{"d":{number}}}' for number in numbers]
+    convert(penstock, rows, schema=record(d=decimal(40, 0)))
+    path = penstock.folder / "out.avro"
+    shortest = (n.to_bytes(max(n, ~n).bit_length() // 8 + 1, "big", signed=True) for n in numbers)
+    assert data_of(path) == b"".join(map(sized, shortest))
+    assert to_json(penstock, path.read_bytes()).stdout == text(rows)
+
+
+def test_streamsets_records_state_their_own_types(penstock):
+    def line(name, count):
+        fields = {"name": {"type": "STRING", "value": name}, "count": {"type": "LONG", "value": count}}
+        return json.dumps({"header": {}, "value": {"type": "MAP", "value": fields}})
+
+    convert(penstock, [line(None, "1"), line("a", None)], source("in.jsonl", format="sdc"))
+    (path,) = series(penstock.folder)
+    assert types_of(path) == {"name": ["null", "string"], "count": ["null", "long"]}
+    assert read(path) == [{"name": None, "count": 1}, {"name": "a", "count": None}]
 
 
 @pytest.mark.parametrize(
@@ -338,8 +361,8 @@ def zeros(codec):
 GOOD = header(NUMBERED) + block(2, long(1) + long(2))
 NULLS = record(a={"type": "array", "items": "null"})
 DAMAGED = {
-    "cut in a block": (lambda: GOOD[:-3], "cut short"),
-    "cut in the header": (lambda: GOOD[:30], "cut short"),
+    "cut in a block": (lambda: GOOD[:-3], "ends in the middle"),
+    "cut in the header": (lambda: GOOD[:30], "ends in the middle"),
     "not avro": (lambda: b'{"n":1}\n', "no Avro container"),
     "wrong sync marker": (lambda: GOOD[:-1] + b"x", "sync marker"),
     "huge header": (lambda: b"Obj\x01" + long(1) + long(1 << 40), "limits.record-bytes"),

@@ -200,21 +200,30 @@ Result<const SchemaRef*> SchemaDeriver::schema_for(const Record& record, Value r
   const Value given = record.metadata.is(Type::map) ? header_field_.get(record.metadata) : Value();
   const std::string_view header = given.is(Type::text) ? given.chars() : std::string_view();
   const bool is_new_layout = row.shape().id != shape_id_ || record.table != table_identity_ ||
-                             header.data() != header_identity_.data() || header.size() != header_identity_.size();
+                             header.data() != header_identity_.data() || header.size() != header_identity_.size() ||
+                             row.annotation() != row_annotation_;
   if (is_new_layout) take_layout(record, row.shape(), header);
+  row_annotation_ = row.annotation();
+  const bool states_types = record.table == nullptr && row.annotation() != AnnotationId::none;
 
   const Value* value = row.items().data();
   for (Slot& slot : slots_) {
     const Value item = *value++;
-    if (!is_new_layout && item.annotation() == slot.annotation) [[likely]] {
+    if (!is_new_layout && item.annotation() == slot.annotation && (!states_types || item.type() == slot.held))
+        [[likely]] {
       continue;
     }
-    const Result<DeclaredType> type = effective_type(slot.in_table, values.annotation_of(item));
+    Annotation annotation = values.annotation_of(item);
+    const bool is_stated = states_types && !slot.is_described;
+    if (is_stated) annotation.type = type_of(item, values);
+    Result<DeclaredType> type = effective_type(slot.in_table, annotation);
     if (!type.ok()) {
       shape_id_ = 0;
       return type.error().within("field /" + printable(slot.name));
     }
+    if (is_stated && type->kind == Sql::undeclared) type->kind = Sql::varchar;  // As StreamSets has a bare null.
     slot.annotation = item.annotation();
+    slot.held = item.type();
     if (!slot.is_union && std::exchange(slot.type, *type) != *type) is_stale_ = true;
   }
   if (is_stale_) PENSTOCK_TRY(derive(ends_with_operation));
@@ -244,7 +253,7 @@ void SchemaDeriver::take_layout(const Record& record, const Shape& shape, std::s
     const Member* const origin = origin_of(name);
     const bool is_union = origin != nullptr && in_table[name].kind == Sql::undeclared &&
                           origin->type->without_null().kind == Kind::choice;
-    slots_.push_back({std::string(name), in_table[name], is_union});
+    slots_.push_back({std::string(name), in_table[name], origin != nullptr, is_union});
   }
 }
 

@@ -15,7 +15,7 @@ namespace penstock::avro {
 std::string legal_name(std::string_view name);
 
 /// Finds the schema for a row from what is declared about it: its table, its values' annotations and its `avroSchema`
-/// header. The values themselves, and the rows that came before, have no say. One per thread.
+/// header. The rows that came before have no say. One per thread.
 class SchemaDeriver {
  public:
   SchemaDeriver() = default;
@@ -31,9 +31,11 @@ class SchemaDeriver {
   struct Slot {
     std::string name;
     DeclaredType in_table;
-    bool is_union = false;  // Its values differ in type, and the header lists them.
+    bool is_described = false;  // By the header.
+    bool is_union = false;      // Its values differ in type, and the header lists them.
     DeclaredType type;
     AnnotationId annotation = AnnotationId::none;
+    Type held = Type::null;
   };
 
   void take_layout(const Record& record, const Shape& shape, std::string_view header);
@@ -43,8 +45,9 @@ class SchemaDeriver {
 
   Field header_field_{schema_header};
 
-  // Equal identities mean equal content, since a shape's id also stands for the pool that holds the other two.
+  // Equal identities mean equal content, since a shape's id also stands for the pool that holds the others.
   std::uint64_t shape_id_ = 0;
+  AnnotationId row_annotation_ = AnnotationId::none;
   const TableSchema* table_identity_ = nullptr;
   std::string_view header_identity_;
 

@@ -23,15 +23,17 @@ void print_each(Buffer& out, std::string_view brackets, std::size_t count, auto 
 
 }  // namespace
 
-void SchemaPrinter::print(const Node& type, std::string_view space) {
+void SchemaPrinter::print(const Node& type, std::string_view space, Value written) {
   // Past the limit on nesting a name stays undefined, and so the result is refused by whoever parses it.
   if (!type.full_name.empty() && (depth_ > limits().nesting || !defined_.insert(&type).second)) {
-    append_json_string(out_, type.name_space() == space ? type.simple_name() : type.full_name);
+    const bool is_full = type.name_space() != space || (written.is(Type::text) && written.chars() == type.full_name);
+    append_json_string(out_, is_full ? type.full_name : type.simple_name());
     return;
   }
   ++depth_;
   if (type.kind == Kind::choice) {
-    print_each(out_, "[]", type.branches.size(), [&](std::size_t index) { print(*type.branches[index], space); });
+    print_each(out_, "[]", type.branches.size(),
+               [&](std::size_t index) { print(*type.branches[index], space, type.json.items()[index]); });
   } else if (type.json.is(Type::text)) {
     append_json_string(out_, type.json.chars());
   } else {
@@ -45,7 +47,7 @@ void SchemaPrinter::print_object(const Node& type, std::string_view space) {
     const std::string_view key = type.json.shape().names[index];
     if (type.item != nullptr && key == (type.kind == Kind::array ? "items" : "values")) {
       append_key(out_, key);
-      print(*type.item, space);
+      print(*type.item, space, type.json.items()[index]);
     } else if (type.kind == Kind::record && key == "fields") {
       append_key(out_, key);
       print_each(out_, "[]", type.members.size(), [&](std::size_t at) { print(type.members[at], type.name_space()); });
@@ -63,7 +65,7 @@ void SchemaPrinter::print(const Member& member, std::string_view space) {
     const std::string_view key = member.json.shape().names[index];
     if (key == "type") {
       append_key(out_, key);
-      print(*member.type, space);
+      print(*member.type, space, member.json.items()[index]);
     } else {
       print_attribute(key, member.json.items()[index]);
     }

@@ -15,8 +15,8 @@ class SchemaPrinter {
  public:
   explicit SchemaPrinter(Buffer& out) : out_(out) {}
 
-  /// `space` is the namespace in force at this place.
-  void print(const Node& type, std::string_view space);
+  /// `space` is the namespace in force at this place. A reference keeps the full name if that is how it was `written`.
+  void print(const Node& type, std::string_view space, Value written = {});
   void print(const Member& member, std::string_view space);
   /// Prints a record's attributes, and leaves the object open after `"fields":`. It counts as defined from here.
   void open_record(const Node& record);

@@ -34,7 +34,14 @@ class SdcFramer final : public Framer {
 struct SdcDecoder {
   RecordReader reader;
 
-  Status process(Record& record, ValuePool& values) { return reader.read(record.after.chars(), record, values); }
+  Status process(Record& record, ValuePool& values) {
+    PENSTOCK_TRY(reader.read(record.after.chars(), record, values));
+    // Fields of the plainest types bear no annotation. A declared row says that those types were stated all the same.
+    Value& row = record.operation == Operation::remove ? record.before : record.after;
+    if (row.is(Type::map) && row.annotation() == AnnotationId::none)
+      row = row.annotated(annotation_for(DeclaredType::Kind::row));
+    return {};
+  }
 };
 
 struct SdcInput {
