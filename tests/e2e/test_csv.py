@@ -65,6 +65,7 @@ def render(rows, **dialect):
         "People, by id;\nSaved;2026-01-05\n;\nid;name\n1;Zoë\n2;Bo\n",
         '"People\nby id",\n,\nid,name\n1,Zoë\n2,Bo\n',
         'id, "name"\n1, "Zoë"\n2, Bo\n',
+        'id, name\n1,"Zoë"\n2, Bo\n',
         "id,name,,\n1,Zoë,,\n2,Bo\n",
         "id,name\n1,Zoë,\n2,Bo,\n",
         "id\tname\r\n1\tZoë\r\n2\tBo\r\n".encode("utf-16"),

@@ -151,7 +151,7 @@ RC_GTEST_PROP(FrameReader, GivesTheSameRecordsHoweverTheBytesArrive, ()) {
 
 RC_GTEST_PROP(CsvFramer, GivesTheSameRecordsHoweverTheBytesArriveAndWhereverItResumes, ()) {
   // Past the sample, rows are framed as they come.
-  std::string bytes = any_of({"", byte_order_mark}) + any_of({"", "sep=,\r\n", "Title,\n\n"}) + "a,b\r\n";
+  std::string bytes = any_of({"", byte_order_mark}) + any_of({"", "sep=,\r\n", ",\n\n"}) + "a,b\r\n";
   for (int row = 0; row < 101; ++row) bytes += "1,2\n";
   bytes += "1," + std::string(std::size_t{64} << 10, 'x') + "\n";
   const std::vector<Framed> head = frames("csv", bytes);

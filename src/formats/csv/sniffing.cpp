@@ -25,7 +25,8 @@ struct Row {
   bool is_well_formed = true;
   bool starts_with_number = false;
   bool has_number = false;
-  bool is_prose = false;  ///< A space follows each separator.
+  bool lacks_a_space = false;  ///< Between a separator and unquoted text.
+  bool is_prose = false;       ///< Spaces follow its separators.
   bool follows_blank = false;
 };
 
@@ -39,7 +40,11 @@ void measure(Row& row, Delimiter separator) {
   row.is_well_formed = split_row(row.text, separator, [&](const Cell& cell) {
     if (row.cells++ > 0) {
       const char* const start = cell.raw.data() - (cell.is_quoted ? 1 : 0);
-      if (start[-1] == ' ' || (!cell.is_quoted && cell.raw.starts_with(' '))) ++spaced;
+      if (start[-1] == ' ' || (!cell.is_quoted && cell.raw.starts_with(' '))) {
+        ++spaced;
+      } else if (!cell.is_quoted && !cell.raw.empty()) {
+        row.lacks_a_space = true;
+      }
     }
     if (trim(cell.raw).empty()) return;
     const bool is_number = looks_numeric(cell.raw);
@@ -47,7 +52,7 @@ void measure(Row& row, Delimiter separator) {
     row.has_number = row.has_number || is_number;
     row.last_filled = row.cells;
   });
-  row.is_prose = spaced > 0 && spaced + 1 >= row.last_filled;
+  row.is_prose = spaced > 0 && !row.lacks_a_space;
   if (!row.is_well_formed) {
     row.last_filled = ++row.cells;
     ++row.filled;
@@ -162,8 +167,7 @@ Reading read_with(char separator, std::string_view sample, const Hints& hints) {
   Reading plain(sample, {separator}, hints);
   if (plain.rows.empty() || !plain.header().is_prose) return plain;
   Reading spaced(sample, {separator, true}, hints);
-  const auto is_spaced = [](const Row& row) { return row.is_prose || row.last_filled < 2; };
-  return !spaced.rows.empty() && std::ranges::all_of(spaced.records(), is_spaced) ? spaced : plain;
+  return !spaced.rows.empty() && std::ranges::none_of(spaced.records(), &Row::lacks_a_space) ? spaced : plain;
 }
 
 std::string name_of(char separator) { return SettingType<Separator>::print({separator}); }
