@@ -60,7 +60,8 @@ class Framer {
 
   /// Whether a stream that ended between two frames here would be cut short, as inside a JSON array.
   [[nodiscard]] virtual bool expects_more() const { return false; }
-  /// What a new framer must be given in order to go on from here. Stored in state, and handed to the decoder.
+  /// What a new framer must be given in order to go on from here, which may be between any two frames. Stored in state,
+  /// and handed to the decoder.
   [[nodiscard]] virtual std::string context() const { return {}; }
 };
 
@@ -119,7 +120,9 @@ struct InputFormat {
     if constexpr (requires { configured.decoder(); }) format.decoder = ProcessorFactory::from(configured.decoder());
     if constexpr (requires { T::is_text; }) format.is_text = T::is_text;
     if constexpr (requires { &T::declared_charset; }) format.declared_charset = &T::declared_charset;
-    format.make_framer = [configured](std::string_view context) { return configured.make_framer(context); };
+    format.make_framer = [configured = std::move(configured)](std::string_view context) {
+      return configured.make_framer(context);
+    };
     return format;
   }
 };
