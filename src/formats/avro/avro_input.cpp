@@ -16,6 +16,7 @@ class AvroDecoder {
  public:
   explicit AvroDecoder(Options options) : options_(std::move(options)) {}
   AvroDecoder(const AvroDecoder& other) : options_(other.options_) {}
+  AvroDecoder(AvroDecoder&& other) noexcept : options_(std::move(other.options_)) {}
   AvroDecoder& operator=(const AvroDecoder&) = delete;
 
   static SchemaPtr output_schema(const SchemaPtr& input) { return input; }

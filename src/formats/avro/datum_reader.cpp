@@ -76,6 +76,7 @@ void DatumReader::prepare(const Reading& reading, Pooled& prepared) {
   }
 
   std::vector<std::string_view> names;
+  names.reserve(wanted.members.size() + reading.symbols.size());
   for (const Member& member : wanted.members) names.push_back(arena.copy(member.column));
   if (wanted.kind == Kind::record) prepared.shape = *values_->shape(names);
   for (const auto& symbol : reading.symbols) names.push_back(arena.copy(symbol.value_or("")));

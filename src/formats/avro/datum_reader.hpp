@@ -37,7 +37,7 @@ class DatumReader {
   const Pooled& pooled(const Reading& reading);
   void prepare(const Reading& reading, Pooled& prepared);
 
-  Value read_value(const Reading& reading);
+  Value read_value(const Reading& given);
   Value read_nested(const Reading& reading, const Pooled& prepared);
   Value read_record(const Reading& reading, const Shape& shape);
   Value read_items(const Reading& reading);
