@@ -90,7 +90,9 @@ def test_decimal_arithmetic_agrees_with_python_digit_for_digit(penstock):
     ],
 )
 def test_no_digit_is_lost(penstock, expression, result):
-    [row] = evaluate(penstock, ['{"cost":12.50,"count":3,"id":9007199254740993,"huge":1e999999999999}'], result=expression)
+    [row] = evaluate(
+        penstock, ['{"cost":12.50,"count":3,"id":9007199254740993,"huge":1e999999999999}'], result=expression
+    )
     assert str(row["result"]) == result
 
 

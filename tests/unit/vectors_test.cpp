@@ -166,7 +166,8 @@ TEST_F(ConduitVectors, Processors) {
     check_processor(plugin, test);
     ++counts[plugin];
   }
-  EXPECT_EQ(counts, (std::map<std::string, int>{{"custom.javascript", 8}, {"json.decode", 14}, {"json.encode", 10}, {"unwrap.opencdc", 27}}));
+  EXPECT_EQ(counts, (std::map<std::string, int>{
+                        {"custom.javascript", 8}, {"json.decode", 14}, {"json.encode", 10}, {"unwrap.opencdc", 27}}));
 }
 
 }  // namespace
