@@ -52,7 +52,7 @@ lint: needs-lint configure-tests
 	$(VENV)/ruff check
 	$(VENV)/ruff format --check
 	$(VENV)/mypy
-	NODE_PATH=/usr/share/nodejs eslint src/processors/javascript/bridge
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/processors/javascript/bridge
 	$(VENV)/python scripts/check_layers.py src
 	scripts/tidy.sh build
 

@@ -477,3 +477,11 @@ def test_each_record_arrives_once_across_kills_and_rollovers(penstock):
     paths = series(penstock.folder)
     assert [row["n"] for path in paths for row in read(path)] == list(range(count))
     assert len(paths) == 2 * attempts
+
+
+def test_plain_csv_columns_are_written_as_text(penstock):
+    penstock.write("in.csv", "a,b\n007,\n1,x\n")
+    penstock.pipeline(source("in.csv", format="csv"), destination("out.avro", format="avro"))
+    penstock.once()
+    with (penstock.folder / "out.avro").open("rb") as file:
+        assert list(fastavro.reader(file)) == [{"a": "007", "b": None}, {"a": "1", "b": "x"}]

@@ -165,3 +165,14 @@ def test_bytes_that_are_not_in_the_charset_are_reported(penstock):
     assert penstock.lines("out.jsonl") == ['{"a":1}']
     copy_rows(penstock, "in.jsonl", charset="../klingon")
     assert "unknown charset" in penstock.once(expect=2).stderr
+
+
+@each_codec
+def test_an_output_with_no_records_is_whole_and_takes_a_header_later(penstock, ending):
+    penstock.pipeline(source("in.jsonl", format="json"), destination(f"out.csv.{ending}", format="csv"))
+    for added, expected in [("", b""), ('{"a":1}\n', b"a\n1\n")]:
+        penstock.append("in.jsonl", added)
+        penstock.once()
+        stored = (penstock.folder / f"out.csv.{ending}").read_bytes()
+        assert stored
+        assert CODECS[ending][1](stored).replace(b"\r", b"") == expected

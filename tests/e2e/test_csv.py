@@ -296,3 +296,28 @@ def test_a_delete_needs_an_operation_field(penstock):
     penstock.pipeline(source("in.jsonl", format="opencdc"), destination("out.csv", format="csv", operationField="op"))
     penstock.once()
     assert content(penstock) == "id,op\n1,delete\n"
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        "name,2023,2024\nann,1,2\nbob,3,4\n\ncy,-,-\ndi,5,6\n",
+        "sku,2023,2024\n\napple,n/a,n/a\npear,1,2\n",
+        "name,amount\nann,5\nbob,6\n\nname,amount,tax\ncy,7,1\n",
+    ],
+)
+def test_rows_that_could_be_records_are_never_skipped_as_a_title(penstock, saved):
+    penstock.write("in.csv", saved)
+    reading(penstock)
+    assert "set csv.skipRows" in penstock.once(expect=1).stderr
+
+
+def test_settings_that_a_stop_at_the_first_row_asks_for_take_effect(penstock):
+    penstock.write("in.csv", "a,b\n1,2,3\n4,5,6\n")
+    reading(penstock)
+    penstock.once(expect=1)
+    reading(penstock, csv={"skipRows": 1, "header": False, "columns": ["x", "y", "z"]})
+    assert "read 2 records" in penstock.once().stderr
+    penstock.append("in.csv", "7;8;9\n")
+    reading(penstock, csv={"separator": "semicolon"})
+    assert "were read with another csv.separator" in penstock.once(expect=1).stderr

@@ -322,3 +322,10 @@ def test_raw_bytes_are_parsed_in_their_declared_charset(penstock):
     penstock.pipeline(source("in.txt"), destination("out.jsonl", format="json"), processors=[processor("xml.parse")])
     penstock.once()
     assert values(penstock) == ["Zoë"]
+
+
+def test_a_prefix_that_only_a_type_name_uses_stays_declared(penstock):
+    declarations = 'xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance" xmlns:t="urn:t"'
+    penstock.write("in.xml", f'<r {declarations}><o><b xsi:type="t:X">1</b></o></r>')
+    penstock.pipeline(source("in.xml", format="xml", xml={"delimiterElement": "o"}), destination("-", format="xml"))
+    assert 'xmlns:t="urn:t"' in penstock.once().stdout

@@ -50,6 +50,12 @@ class FileDestination final : public Destination {
 
   Status close() override {
     PENSTOCK_TRY(file_.follow_rotation());
+    if (file_.size() == 0 && writing_.compression != Compression::none) {
+      // Other tools take no bytes at all for a file that was cut short.
+      Buffer nothing;
+      compress(writing_.compression, "", nothing);
+      PENSTOCK_TRY(append_stored(nothing.view()));
+    }
     return file_.finish();
   }
 
@@ -58,12 +64,13 @@ class FileDestination final : public Destination {
   Status make_fit(const Layout& layout) {
     while (fitted_generation_ != file_.generation() || fitted_ != layout) {
       const std::uint64_t generation = file_.generation();
-      if (file_.size() > 0 && !PENSTOCK_TRY(can_go_on(layout))) {
+      const bool is_empty = file_.size() == 0 || PENSTOCK_TRY(read_start(1)).empty();
+      if (!is_empty && !PENSTOCK_TRY(can_go_on(layout))) {
         PENSTOCK_TRY(roll_over());
         continue;
       }
       file_.set_trailer(writing_.stored(layout.trailer));
-      if (file_.size() == 0) {
+      if (is_empty) {
         PENSTOCK_TRY(append_own(layout.header));
       } else if (file_.is_foreign() && ends_within_a_line(layout)) {
         log::warn(fmt::format("{}: {} ends in the middle of a line; adding a newline", id_, file_.path()));
@@ -102,9 +109,9 @@ class FileDestination final : public Destination {
     return {};
   }
 
-  Status append_own(std::string_view bytes) {
-    if (bytes.empty()) return {};
-    const std::string stored = writing_.stored(bytes);
+  Status append_own(std::string_view bytes) { return bytes.empty() ? Status() : append_stored(writing_.stored(bytes)); }
+
+  Status append_stored(std::string_view stored) {
     const Delivery delivery{.bytes = stored};
     std::size_t written = 0;
     return file_.append({&delivery, 1}, /*needs_header=*/false, written);

@@ -225,7 +225,9 @@ void FollowedFile::take(Batch& batch, Framer::More more) {
     batch.epoch = sent_.epoch;
     const bool more_follows =
         progress.reader.expects_more() || content_->may_have_more_after(progress.read_to) || content_->is_cut_short();
-    if (taken.places.front().byte < taken.first_byte) batch.start.reset();  // Those bytes were dropped.
+    // No run can go on from bytes that were dropped. One that stops at a file's first record should start afresh,
+    // perhaps with other settings.
+    if (taken.places.front().byte < taken.first_byte || (!has_sent_ && place_.passed.size == 0)) batch.start.reset();
     batch.note_after = [taken, more_follows, &context = batch.format_context, before = progress.used,
                         name = place_.name, identity = place_.identity,
                         modified = modified_nanos(*seen_)](std::size_t count) {

@@ -30,10 +30,21 @@ class CsvFramer final : public Framer {
  public:
   CsvFramer(Hints hints, bool removes_guards, std::string_view context)
       : hints_(std::move(hints)), removes_guards_(removes_guards) {
-    if (!context.empty()) adopt(Dialect::unpack(context));
+    if (context.empty()) return;
+    const Dialect stored = Dialect::unpack(context);
+    adopt(stored);
+    const std::vector<std::string>& names = hints_.columns.names;
+    is_contradicted_ = hints_.separator.byte.value_or(separator_) != separator_ ||
+                       (!names.empty() && (names.size() > stored.names.size() ||
+                                           !std::equal(names.begin(), names.end(), stored.names.begin())));
   }
 
   Frame next(std::string_view bytes, More more) override {
+    if (is_contradicted_) [[unlikely]] {
+      failure_ = fatal_error("the rows before this one were read with another csv.separator or csv.columns",
+                             "undo that change, or give the source a new id to read the file anew");
+      return {Frame::Kind::failure};
+    }
     if (context_.empty()) [[unlikely]] {
       const Result<Frame> frame = read_preamble(bytes, more);
       if (frame.ok()) return *frame;
@@ -132,7 +143,7 @@ class CsvFramer final : public Framer {
     adopt(dialect);
     const std::size_t newlines = skipped_.newlines + table.newlines;
     if (table.title_rows > 0) {
-      log::info(fmt::format("csv: the header is on line {}; skipped {} above it: {} (csv.skipRows overrides this)",
+      log::warn(fmt::format("csv: the header is on line {}; skipped {} above it: {} (csv.skipRows overrides this)",
                             newlines + 1, describe_count(table.title_rows, "title row"),
                             quoted(trim(rest.substr(0, table.offset)))));
     }
@@ -148,6 +159,7 @@ class CsvFramer final : public Framer {
 
   Hints hints_;
   bool removes_guards_;
+  bool is_contradicted_ = false;
   RowEnd skipped_;
   std::size_t sample_bytes_ = first_sample_bytes;
 

@@ -41,7 +41,8 @@ class CsvDecoder {
       std::ranges::fill(slots.subspan(std::min(cells, slots.size())), Value());
       if (last_filled <= dialect_.least_cells) ValuePool::reshape(made, *named_columns_);
     }
-    record.after = made.map;
+    // Declaring the row says that its values have their true types: every column is text.
+    record.after = made.map.annotated(annotation_for(DeclaredType::Kind::row));
     record.key = Value();
     return {};
   }

@@ -57,8 +57,9 @@ Result<HeaderPtr> SharedHeader::fit(const Shape& row, const TableSchema* table, 
     const auto stranger = std::ranges::find_if_not(row.names, is_known);
     if (stranger == row.names.end()) return current;
     if (is_fixed || !style.has_header) {
-      return record_error("there is no column for the field " + quoted(*stranger),
-                          "list every field in csv.columns, or choose fields with `attributes:` on the destination");
+      return record_error(
+          "there is no column for the field " + quoted(*stranger),
+          "list every field in csv.columns, or drop it with `active: false` in the source's attributes");
     }
     // A first line that shares no name with the rows was never their header.
     if (!current->is_inherited || std::ranges::any_of(row.names, is_known)) kept = current->names;

@@ -145,7 +145,26 @@ struct Reading {
     return first > 0 && header().is_prose && !header().follows_blank && rows.front().cells == 1;
   }
 
-  [[nodiscard]] std::optional<TableStart> start(bool has_header) const {
+  /// Whether the rows that would be skipped as a title could just as well be the header and first records.
+  [[nodiscard]] bool may_skip_records() const {
+    const std::span above = std::span(rows).first(first);
+    const auto is_full = [&](const Row& row) { return row.filled >= header().filled && !row.is_prose; };
+    const auto is_ample = [&](const Row& row) {
+      return row.filled * 2 > header().filled && row.filled > 1 && !row.is_prose;
+    };
+    return (first > 0 && is_full(above.front())) || std::ranges::count_if(above, is_ample) > 1;
+  }
+
+  [[nodiscard]] Result<std::optional<TableStart>> start(bool has_header) const {
+    if (may_skip_records()) {
+      return fatal_error(fmt::format("the header could be the first row, or the one {} further down",
+                                     describe_count(header().newlines - rows.front().newlines, "line")),
+                         "set csv.skipRows to the number of lines above the header, or to 0");
+    }
+    return describe_start(has_header);
+  }
+
+  [[nodiscard]] std::optional<TableStart> describe_start(bool has_header) const {
     if (rows.empty()) return std::nullopt;
     TableStart table{separator, header().offset, header().newlines, header().end, first};
     const std::size_t cells = rows.back().cells;

@@ -70,6 +70,7 @@ Result<Value> ElementReader::read(std::string_view element, std::string_view anc
   primed_generation_ = 0;
   prefixes_.keep_first(ancestor_prefixes_);
   has_declarations_ = false;
+  own_prefixes_.clear();
   members_.clear();
   text_.clear_and_trim();
   PENSTOCK_TRY(parser_.feed(element));
@@ -89,6 +90,7 @@ Status ElementReader::prime(std::string_view ancestors) {
   parser_.restart();
   ancestors_ = ancestors;
   ancestor_path_.clear();
+  ancestor_namespaces_.clear();
   prefixes_.keep_first(0);
   open_.clear();
   last_shapes_.clear();
@@ -121,6 +123,7 @@ Status ElementReader::on_start(const StartTag& tag) {
       tag.name.uri.empty() ? plain_name(tag.name.local) : PENSTOCK_TRY(field_name_for(tag.name));
   if (is_priming_) [[unlikely]] {
     if (!ancestors_.empty()) ancestor_path_.append("/").append(name);
+    for (const auto& [prefix, uri] : tag.declarations) ancestor_namespaces_[std::string(prefix)] = uri;
     return {};
   }
   if (open_.empty() && tag.name.uri.empty()) {
@@ -149,10 +152,22 @@ Result<AnnotationId> ElementReader::add_attributes(const StartTag& tag) {
     const std::string_view lead = as_fields ? field_name::attribute_prefix : attribute_key::attribute_prefix;
     attributes_.push_back({PENSTOCK_TRY(field_name_for(name, lead)), value});
   }
-  for (const auto& [prefix, uri] : tag.declarations) {
+  const auto declare = [&](std::string_view prefix, std::string_view uri) {
     const std::string_view lead = as_fields ? field_name::declaration_prefix : attribute_key::declaration_prefix;
     attributes_.push_back({concatenate({lead, prefix}, values_->arena()), uri});
     has_declarations_ = true;
+  };
+  for (const auto& [prefix, uri] : tag.declarations) {
+    declare(prefix, uri);
+    own_prefixes_.emplace(prefix);
+  }
+  // The value of xsi:type is a name too, and its prefix may be declared outside the record.
+  for (const auto& [name, value] : tag.attributes) {
+    if (name.local != "type" || name.uri != "http://www.w3.org/2001/XMLSchema-instance") continue;
+    const auto outer = ancestor_namespaces_.find(Name::of_written(value).prefix);
+    if (outer != ancestor_namespaces_.end() && !outer->first.empty() && !own_prefixes_.contains(outer->first)) {
+      declare(outer->first, outer->second);
+    }
   }
   if (!as_fields) return values_->annotate({.attributes = attributes_});
   for (const auto& [name, value] : attributes_) members_.push_back({name, values_->copy_text(value)});

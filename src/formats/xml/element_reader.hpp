@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
+#include <set>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -63,6 +65,8 @@ class ElementReader final : private Parser::Listener {
   bool is_priming_ = false;
   std::string ancestors_;
   std::string ancestor_path_;
+  std::map<std::string, std::string, std::less<>> ancestor_namespaces_;
+  std::set<std::string> own_prefixes_;  // Declared within the record.
   std::size_t ancestor_prefixes_ = 0;
   const Shape* text_shape_ = nullptr;
   std::array<std::string_view, 64> known_names_;  // Owned by the pool.
