@@ -94,8 +94,9 @@ class Parser {
     Height& operator=(const Height&) = delete;
     ~Height() { parser_.height_ = before_; }
 
-    Status grow() {
-      if (++parser_.height_ <= max_height) return {};
+    Status grow(std::size_t levels = 1) {
+      parser_.height_ += levels;
+      if (parser_.height_ <= max_height) return {};
       return config_error("the expression is too deep", "split it over several fields").at({parser_.at_, 1});
     }
 
@@ -106,7 +107,7 @@ class Parser {
 
   Result<NodePtr> parse_expression() {
     Height height(*this);
-    PENSTOCK_TRY(height.grow());
+    PENSTOCK_TRY(height.grow(4));  // A bracket takes the parser through every level of precedence.
     NodePtr condition = PENSTOCK_TRY(parse_binary(Level::either));
     if (!take("?")) return condition;
     NodePtr if_true = PENSTOCK_TRY(parse_expression());

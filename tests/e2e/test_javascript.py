@@ -52,6 +52,7 @@ def test_a_runaway_script_stops_before_its_record_and_loses_nothing(penstock, ru
     assert penstock.lines("dead") == []
 
 
+@pytest.mark.skipif(SANITIZED, reason="sanitizers need memory of their own")
 def test_garbage_does_not_count_against_the_memory_limit(penstock):
     penstock.write("in", text(ROWS))
     body = "for (let round = 0; round < 2000; round++) globalThis.last = Array(1e4).fill(round);"
