@@ -110,7 +110,7 @@ Result<std::string_view> with_room_for(std::int64_t digits, auto operation) {
 /// Gives nothing if a remainder is left and `rounding` is `unnecessary`.
 template <class Integer>
 std::optional<Integer> rounded_quotient(const Integer& dividend, const Integer& divisor, Rounding rounding) {
-  const Integer quotient = dividend / divisor;
+  Integer quotient = dividend / divisor;
   const Integer left = dividend - quotient * divisor;
   if (left == 0) return quotient;
   const bool negative = (dividend < 0) != (divisor < 0);

@@ -225,7 +225,9 @@ class Parser {
     const char quote = text_[at_++];
     std::string content;
     for (; at_ < text_.size() && text_[at_] != quote; ++at_) {
-      if (text_[at_] == '\\' && ++at_ < text_.size() && text_[at_] != '\\' && text_[at_] != quote) {
+      const bool is_escaped = text_[at_] == '\\';
+      if (is_escaped) ++at_;
+      if (is_escaped && at_ < text_.size() && text_[at_] != '\\' && text_[at_] != quote) {
         return config_error("only a backslash or the quote may follow a backslash", R"(double it, as in '\\d')")
             .at({at_ - 1, 2});
       }

@@ -35,7 +35,8 @@ Span span_within(const Node& scalar, std::optional<TextRange> range) {
       if (starts_character(byte)) ++column;
       if (line == scalar.span.line && column < scalar.span.column + (scalar.is_quoted ? 1 : 0)) continue;
       while (matched < start && is_space(scalar.text[matched])) ++matched;
-      if (byte != scalar.text[matched] || matched++ < start) continue;
+      if (byte != scalar.text[matched]) continue;
+      if (matched++ < start) continue;
       return {scalar.span.file, line, column,
               count_characters(std::string_view(scalar.text).substr(start, range->size))};
     }

@@ -139,6 +139,7 @@ class RandomRecords {
           one_of<std::string_view>({"10", "2", "0", "321000", text()});
     }
     std::vector<FieldAttribute> attributes;
+    attributes.reserve(distinct.size());
     for (const auto& [name, text] : distinct) attributes.push_back({name, text});
     return must(values_.annotate({type, attributes}));
   }

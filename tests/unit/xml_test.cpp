@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <fstream>
 #include <map>
 
@@ -122,7 +124,7 @@ TEST(XmlFraming, LongCommentsAndCdataPassWhereverTheyAreCut) {
   for (std::size_t shift = 0; shift < 6; ++shift) {
     std::string body(shift, ' ');
     while (body.size() < 200'000) body += "-😀]";
-    const std::string text = "<r><!--" + body + "--><![CDATA[" + body + "]]>" + body + "<e/></r>";
+    const std::string text = fmt::format("<r><!--{0}--><![CDATA[{0}]]>{0}<e/></r>", body);
     EXPECT_EQ(frame(options_for("e"), text).summary(), (std::vector<std::string>{"1 <r> <e/>", ""}));
   }
 }

@@ -93,6 +93,7 @@ class TypingStep {
   Status start_batch(ValuePool& values) {
     for (Caster& caster : casters_) PENSTOCK_TRY(caster.start_batch(values));
     std::vector<std::string_view> names;
+    names.reserve(keys_.size());
     for (const std::size_t index : keys_) {
       names.push_back(values.arena().copy(std::string_view(declaration_.attributes[index].name)));
     }
