@@ -39,7 +39,7 @@ find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET 
-                  expat gmpxx icu-i18n icu-uc libcrypto libdeflate libxxhash libzstd re2 snappy sqlite3 yaml-0.1 zlib)
+                  expat gmpxx icu-i18n icu-uc libcrypto libdeflate libpq libxxhash libzstd re2 snappy sqlite3 yaml-0.1 zlib)
 find_library(CCTZ cctz REQUIRED)
 
 # An object library, since a linker would drop plugins that nothing but their own registration refers to.

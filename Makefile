@@ -18,7 +18,7 @@ $(3) $(1)/unit_tests --gtest_brief=1 --gtest_output=xml:$(1)/reports/unit.xml; u
 endef
 
 .PHONY: all demo test test-full sanitize lint format docs bench clean configure-tests build-tests
-.PHONY: needs-build needs-test needs-test-full needs-lint needs-bench
+.PHONY: needs-build needs-demo needs-test needs-test-full needs-lint needs-bench
 # Ninja and clang-tidy use every core already, and apt cannot run twice at once.
 .NOTPARALLEL:
 
@@ -26,7 +26,7 @@ all: needs-build
 	@$(call configure,build,-DCMAKE_BUILD_TYPE=Release)
 	@cmake --build build --target penstock
 
-demo: all
+demo: all needs-demo
 	@scripts/demo.sh build/penstock
 
 test: build-tests
@@ -89,5 +89,5 @@ build/bench/avro-tools.jar: | needs-bench
 	mvn --quiet --batch-mode dependency:copy -Dartifact=org.apache.avro:avro-tools:1.12.0 -DoutputDirectory=$(@D) \
 	  -Dmdep.stripVersion
 
-needs-build needs-test needs-test-full needs-lint needs-bench: needs-%:
+needs-build needs-demo needs-test needs-test-full needs-lint needs-bench: needs-%:
 	@scripts/install.sh $*

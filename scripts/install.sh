@@ -6,7 +6,8 @@ cd "$(dirname "$0")/.."
 build=(g++ cmake ninja-build mold ccache pkg-config
   libsimdjson-dev libyaml-dev libsqlite3-dev libfmt-dev libcli11-dev libssl-dev libxxhash-dev
   libgmp-dev libre2-dev libcctz-dev libicu-dev libjavascriptcoregtk-4.1-dev tzdata
-  libexpat1-dev zlib1g-dev libdeflate-dev libzstd-dev libsnappy-dev)
+  libexpat1-dev zlib1g-dev libdeflate-dev libzstd-dev libsnappy-dev libpq-dev)
+postgresql=(postgresql-15)
 python=(python3-venv ca-certificates)
 test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
 test_full=(libavro-java default-jdk-headless)
@@ -44,9 +45,10 @@ install_requirements() {
 
 case "${1-}" in
   build) install_packages "${build[@]}" ;;
-  bench) install_packages "${build[@]}" "${bench[@]}" ;;
+  bench) install_packages "${build[@]}" "${postgresql[@]}" "${bench[@]}" ;;
+  demo) install_packages "${postgresql[@]}" ;;
   test)
-    install_packages "${build[@]}" "${python[@]}" "${test[@]}"
+    install_packages "${build[@]}" "${python[@]}" "${postgresql[@]}" "${test[@]}"
     install_requirements requirements-test.txt
     ;;
   test-full) install_packages "${test_full[@]}" ;;
@@ -55,7 +57,7 @@ case "${1-}" in
     install_requirements requirements-lint.txt
     ;;
   *)
-    echo "usage: $0 build|test|test-full|lint|bench" >&2
+    echo "usage: $0 build|demo|test|test-full|lint|bench" >&2
     exit 2
     ;;
 esac

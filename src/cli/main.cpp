@@ -10,6 +10,7 @@
 #include <string>
 
 #include "cli/config.hpp"
+#include "cli/doctor.hpp"
 #include "cli/eval.hpp"
 #include "cli/exit_code.hpp"
 #include "cli/functions.hpp"
@@ -18,8 +19,10 @@
 #include "cli/preview.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
+#include "cli/snapshot.hpp"
 #include "cli/test.hpp"
 #include "cli/validate.hpp"
+#include "cli/verify.hpp"
 #include "core/secrets.hpp"
 #include "core/text.hpp"
 #include "pipeline/load.hpp"
@@ -41,12 +44,15 @@ class CommandLine {
     add_eval();
     add_validate(app_);
     add_test();
+    add_doctor();
+    add_verify();
     add_plugins();
     add_functions();
     add_init();
-    add_validate(*app_.add_subcommand("pipelines", "Conduit's spelling: `pipelines validate`.")
-                      ->alias("pipeline")
-                      ->require_subcommand(1));
+    CLI::App& pipelines =
+        *app_.add_subcommand("pipelines", "Act on pipelines.")->alias("pipeline")->require_subcommand(1);
+    add_validate(pipelines);
+    add_snapshot(pipelines);
     add_command(app_, "version", "Print the version.", [] {
       fmt::print("{}\n", version_line);
       return ExitCode::done;
@@ -86,26 +92,66 @@ class CommandLine {
     };
   }
 
-  void add_run() {
+  using Plans = std::vector<PipelinePlan>;
+
+  /// A command that runs once the pipelines at PATH are loaded.
+  CLI::App& add_pipeline_command(CLI::App& parent, const std::string& name, const std::string& help,
+                                 std::function<ExitCode(const Plans&, const Config&)> action) {
     CLI::App& command =
-        add_command(app_, "run", "Run pipelines.", configured([this](const Config& config) { return run(config); }));
+        add_command(parent, name, help, configured([this, action = std::move(action)](const Config& config) {
+                      Diagnostics diagnostics;
+                      const Plans plans = load_pipelines(path_.value_or(config.pipelines_path), diagnostics);
+                      print_diagnostics(diagnostics);
+                      return diagnostics.error_count() > 0 ? ExitCode::bad_usage : action(plans, config);
+                    }));
     command.add_option("PATH", path_, "A pipeline file, or a folder of them. Default: pipelines.path.");
-    command.add_flag("--once", once_, "End when every source has delivered what existed at the start.");
+    return command;
+  }
+
+  void add_state_option(CLI::App& command) {
     command.add_option("--state", state_, "The folder that holds positions. Default: .penstock.")
         ->type_name("DIR")
         ->check([](const std::string& folder) { return folder.empty() ? "it needs a folder" : ""; });
+  }
+  [[nodiscard]] std::string state_folder() const { return state_.value_or(".penstock"); }
+
+  void add_run() {
+    CLI::App& command =
+        add_pipeline_command(app_, "run", "Run pipelines.", [this](const Plans& plans, const Config& config) {
+          RunRequest request{.options = {.once = once_, .retry = config.retry},
+                             .exit_on_degraded = config.exit_on_degraded,
+                             .json = json_};
+          if (state_ || !config.state_in_memory) request.state_folder = state_folder();
+          return run_pipelines(plans, request);
+        });
+    command.add_flag("--once", once_, "End when every source has delivered what existed at the start.");
+    add_state_option(command);
     command.add_flag("--json", json_, "Print the closing summary as JSON.");
   }
 
-  [[nodiscard]] ExitCode run(const Config& config) const {
-    Diagnostics diagnostics;
-    const std::vector<PipelinePlan> plans = load_pipelines(path_.value_or(config.pipelines_path), diagnostics);
-    print_diagnostics(diagnostics);
-    if (diagnostics.error_count() > 0) return ExitCode::bad_usage;
-    RunRequest request{
-        .options = {.once = once_, .retry = config.retry}, .exit_on_degraded = config.exit_on_degraded, .json = json_};
-    if (state_ || !config.state_in_memory) request.state_folder = state_.value_or(".penstock");
-    return run_pipelines(plans, request);
+  void add_doctor() {
+    CLI::App& command = add_pipeline_command(
+        app_, "doctor", "Check all that pipelines need of their servers. Changes nothing.",
+        [this](const Plans& plans, const Config&) { return run_doctor(plans, state_folder(), json_); });
+    add_state_option(command);
+    command.add_flag("--json", json_, "Print the findings as JSON.");
+  }
+
+  void add_verify() {
+    CLI::App& command = add_pipeline_command(
+        app_, "verify", "Compare source tables with destination tables, and name the keys that differ.",
+        [this](const Plans& plans, const Config&) { return run_verify(plans, keys_shown_, json_); });
+    command.add_option("--limit", keys_shown_, "The keys to name for each table. Default: 20.")->type_name("N");
+    command.add_flag("--json", json_, "Print the result as JSON.");
+  }
+
+  void add_snapshot(CLI::App& parent) {
+    CLI::App& command = add_pipeline_command(
+        parent, "snapshot", "Have a table copied again, whether or not its pipeline is running.",
+        [this](const Plans& plans, const Config&) { return request_snapshot(plans, table_, state_folder()); });
+    command.get_option("PATH")->description("A pipeline file, or a folder of them.")->required();
+    command.add_option("TABLE", table_, "A name or pattern, as in the source's `tables`.")->required();
+    add_state_option(command);
   }
 
   void add_preview() {
@@ -231,6 +277,8 @@ class CommandLine {
   std::string template_ = template_names().front();
   PreviewRequest preview_;
   EvalRequest eval_;
+  std::string table_;
+  std::size_t keys_shown_ = 20;
   bool markdown_ = false;
   bool once_ = false;
   bool json_ = false;

@@ -20,6 +20,11 @@ void print_error(const Error& error) {
   print_diagnostics(diagnostics);
 }
 
+ExitCode report_failure(const Error& error) {
+  log::error(error.text());
+  return exit_code_for(error);
+}
+
 std::string diagnostics_json(const Diagnostics& diagnostics) {
   return json_array(diagnostics.sorted(), [](const Diagnostic& diagnostic) {
     const Span& span = diagnostic.span;

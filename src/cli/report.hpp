@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/exit_code.hpp"
 #include "core/diagnostic.hpp"
 
 namespace penstock::cli {
@@ -13,6 +14,9 @@ void print_diagnostics(const Diagnostics& diagnostics);
 
 /// The same for a problem that has no place in a file.
 void print_error(const Error& error);
+
+/// Prints the error, and gives the exit code for its kind.
+ExitCode report_failure(const Error& error);
 
 /// The problems as a JSON array.
 std::string diagnostics_json(const Diagnostics& diagnostics);

@@ -12,6 +12,7 @@
 #include <deque>
 #include <thread>
 
+#include "cli/report.hpp"
 #include "cli/summary.hpp"
 #include "core/log.hpp"
 #include "engine/pipeline_run.hpp"
@@ -24,14 +25,6 @@ using Clock = std::chrono::steady_clock;
 
 constexpr auto drain_limit = 30s;
 constexpr auto progress_interval = 250ms;
-
-ExitCode exit_code_for(const Error& error) {
-  switch (error.kind) {
-    case Error::Kind::config: return ExitCode::bad_usage;
-    case Error::Kind::busy: return ExitCode::unavailable;
-    default: return ExitCode::failed;
-  }
-}
 
 /// Gives a descriptor on which SIGINT and SIGTERM arrive, in place of ending the process.
 Descriptor prepare_process() {
@@ -164,10 +157,7 @@ Result<std::unique_ptr<StateStore>> open_state(const RunRequest& request) {
 
 ExitCode run_pipelines(const std::vector<PipelinePlan>& plans, const RunRequest& request) {
   const Result<std::unique_ptr<StateStore>> state = open_state(request);
-  if (!state.ok()) {
-    log::error(state.error().text());
-    return exit_code_for(state.error());
-  }
+  if (!state.ok()) return report_failure(state.error());
   const Descriptor signals = prepare_process();
   return Session(request, **state, signals).run(plans);
 }

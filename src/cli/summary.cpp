@@ -62,8 +62,8 @@ std::string summary_text(std::span<const PipelineStatus> pipelines, Seconds elap
       text += " (" + describe_rate(static_cast<double>(pipeline.records_read) / elapsed.count()) + ")";
     }
     for (const PipelineStatus::Written& written : pipeline.written) {
-      text += fmt::format("; wrote {} to {} ({})", fmt::group_digits(written.records), written.destination,
-                          describe_bytes(written.bytes));
+      text += fmt::format("; wrote {} to {}", fmt::group_digits(written.records), written.destination);
+      if (written.bytes > 0) text += " (" + describe_bytes(written.bytes) + ")";
     }
     if (pipeline.dead_letters > 0) text += "; " + describe_count(pipeline.dead_letters, "dead letter");
     text += '\n';

@@ -90,13 +90,14 @@ class Trial {
       const Status status = encoded.add(*encoder, record, batch_.values);
       if (!status.ok()) failures.push_back({record.origin, plan.full_id, status.error().text()});
       if (encoded.ends.empty()) continue;
-      if (!encoded.bytes.view().ends_with('\n')) encoded.bytes.append('\n');
+      std::string text = encoder->show(encoded.bytes.view());
+      if (!text.ends_with('\n')) text += '\n';
       // A header counts as part of the first record under it.
       const std::string header = encoder->layout() ? encoder->layout()->header : "";
       const bool shows_header = std::exchange(headers_[destination], header) != header && is_utf8(header);
       const Record plain = opencdc::with_extensions_in_metadata(record, batch_.values);
-      outcome_.arrivals[destination].push_back({(shows_header ? header : "") + std::string(encoded.bytes.view()),
-                                                to_json(record_as_map(plain, batch_.values)), to_json(plain.image())});
+      outcome_.arrivals[destination].push_back(
+          {(shows_header ? header : "") + text, to_json(record_as_map(plain, batch_.values)), to_json(plain.image())});
     }
   }
 

@@ -38,6 +38,9 @@ class Batch {
   std::uint64_t epoch = 0;
   /// Says, in a batch with no records, that the partition is gone. Send it only once all of it is acknowledged.
   bool retires_partition = false;
+  /// The records belong to transactions, each ended by a commit marker here or in a later batch. A transaction that
+  /// began in an earlier batch should be the only one in this.
+  bool has_transactions = false;
 
   /// Optional: the Mark::note for going on after the first `count` records. Like `locate`, it is called on any thread.
   std::function<std::string(std::size_t count)> note_after;
@@ -61,7 +64,7 @@ class Batch {
     format_context.clear();
     partition.clear();
     epoch = 0;
-    retires_partition = false;
+    retires_partition = has_transactions = false;
     note_after = nullptr;
     locate = nullptr;
   }

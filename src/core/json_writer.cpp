@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/annotation.hpp"
 #include "core/base64.hpp"
 #include "core/bytes.hpp"
 #include "core/number.hpp"
@@ -123,8 +124,10 @@ void append_quoted_iso(Buffer& out, const auto& time) {
   out.append('"');
 }
 
-void append_interval(Buffer& out, const Interval& interval) {
-  if (interval.months != 0 || interval.days != 0 || interval.picos % picos_per_nano != 0) {
+void append_interval(Buffer& out, Value value) {
+  const Interval& interval = value.interval();
+  const bool is_declared = value.annotation() == annotation_for(DeclaredType::Kind::interval);
+  if (is_declared || interval.months != 0 || interval.days != 0 || interval.picos % picos_per_nano != 0) {
     append_quoted_iso(out, interval);
   } else {
     __extension__ using Wide = __int128;
@@ -200,11 +203,13 @@ bool JsonWriter::write_list(Value list, Buffer& out) {
 bool JsonWriter::write_rare(Value value, Buffer& out) {
   switch (value.type()) {
     case Type::decimal:
-      if (!is_digit(value.chars().back())) break;
-      out.append(value.chars());
+      is_digit(value.chars().back()) ? out.append(value.chars()) : append_json_string(out, value.chars());
       return true;
     case Type::floating:
-      if (!std::isfinite(value.floating())) break;
+      if (!std::isfinite(value.floating())) {
+        append_json_string(out, name_of_non_finite(value.floating()));
+        return true;
+      }
       append_float(
           out, value.is_single() && style_ == JsonStyle::plain ? widen_shortest(value.floating()) : value.floating());
       return true;
@@ -218,12 +223,9 @@ bool JsonWriter::write_rare(Value value, Buffer& out) {
     case Type::time: append_quoted_iso(out, value.time()); return true;
     case Type::timestamp: append_quoted_iso(out, value.timestamp()); return true;
     case Type::zoned_timestamp: append_quoted_iso(out, value.zoned_timestamp()); return true;
-    case Type::interval: append_interval(out, value.interval()); return true;
-    default: break;
+    case Type::interval: append_interval(out, value); return true;
+    default: refused_path_.clear(); return false;
   }
-  refused_ = value;
-  refused_path_.clear();
-  return false;
 }
 
 std::span<const JsonWriter::Key> JsonWriter::plan_keys(const Shape& shape) {
@@ -260,11 +262,8 @@ Status JsonWriter::write(Value value, Buffer& out) {
     return {};
   }
   const std::string subject = refused_path_.empty() ? "the value" : "field " + refused_path_;
-  if (refused_.is(Type::unknown)) {
-    return record_error(subject + " is unknown, since the source's log did not carry it, and JSON cannot say so",
-                        "use the opencdc format, or give the table REPLICA IDENTITY FULL");
-  }
-  return record_error(subject + " is NaN or infinite, which JSON cannot hold", "convert it to text first");
+  return record_error(subject + " is unknown, since the source's log did not carry it, and JSON cannot say so",
+                      "use the opencdc format, or give the table REPLICA IDENTITY FULL");
 }
 
 std::string to_json(Value value, JsonStyle style) {

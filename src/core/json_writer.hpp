@@ -22,15 +22,16 @@ enum class JsonStyle : std::uint8_t {
 /// Appends `text`, which must be UTF-8, in quotes.
 void append_json_string(Buffer& out, std::string_view text, JsonStyle style = JsonStyle::plain);
 
-/// Writes values as JSON with no white space: bytes as base64, times as ISO 8601 text, and an interval as
-/// nanoseconds unless it has days or months. Remembers the keys of recent shapes, so keep one per thread.
+/// Writes values as JSON with no white space: bytes as base64, times as ISO 8601 text, NaN and infinity as text, and
+/// an undeclared interval with no days or months as nanoseconds. Remembers the keys of recent shapes, so keep one per
+/// thread.
 class JsonWriter {
  public:
   explicit JsonWriter(JsonStyle style = JsonStyle::plain) : style_(style) {}
   JsonWriter(const JsonWriter& other) : style_(other.style_) {}
   JsonWriter& operator=(const JsonWriter&) = delete;
 
-  /// Fails on an unknown value, NaN or infinity, and then leaves a part of the value in `out`.
+  /// Fails on an unknown value, and then leaves a part of the value in `out`.
   Status write(Value value, Buffer& out);
 
  private:
@@ -59,7 +60,6 @@ class JsonWriter {
   Arena plan_memory_;
   std::size_t planned_bytes_ = 0;
   Buffer key_text_;
-  Value refused_;
   std::string refused_path_;
 };
 

@@ -26,6 +26,11 @@ void append_integer(Buffer& out, std::integral auto number) {
 /// Requires a finite number.
 void append_float(Buffer& out, double number);
 
+/// `NaN`, `Infinity` or `-Infinity`. Requires such a number.
+inline std::string_view name_of_non_finite(double number) {
+  return number < 0 ? "-Infinity" : number > 0 ? "Infinity" : "NaN";
+}
+
 /// The whole of `text` as a number with an optional sign, or nothing.
 template <class Number>
 std::optional<Number> parse_number(std::string_view text) {

@@ -20,7 +20,13 @@ std::string_view name_of(Operation operation);
 std::optional<Operation> parse_operation(std::string_view text);
 
 /// An event that travels in order with the records. No processor sees it, and every branch gets it once.
-enum class Marker : std::uint8_t { none, commit, truncate, snapshot_end };
+enum class Marker : std::uint8_t {
+  none,
+  commit,        ///< Ends a transaction.
+  truncate,      ///< The table is now empty.
+  snapshot_end,  ///< Ends one part of a snapshot.
+  schema,        ///< States a table that may have no rows. Dropped by a step that cannot say what becomes of it.
+};
 
 /// An OpenCDC record. Copying one is cheap and gives an independent record, since values never change.
 struct Record {
@@ -36,6 +42,8 @@ struct Record {
   Marker marker = Marker::none;
 
   [[nodiscard]] bool is_marker() const { return marker != Marker::none; }
+  /// False for the markers that leave every table as it is.
+  [[nodiscard]] bool is_change() const { return marker == Marker::none || marker == Marker::truncate; }
   /// The current image: the row as it now is, or as it was for a delete.
   [[nodiscard]] Value image() const { return operation == Operation::remove ? before : after; }
 };
@@ -48,6 +56,10 @@ inline constexpr std::string_view read_at = "opencdc.readAt";
 inline constexpr std::string_view created_at = "opencdc.createdAt";
 inline constexpr std::string_view collection = "opencdc.collection";
 inline constexpr std::string_view source_connector = "conduit.source.connector.id";
+/// The schema that holds the table named by `collection`.
+inline constexpr std::string_view database_schema = "penstock.schema";
+/// `true` on a delete and the create that follows it, which together are one update of a row's key.
+inline constexpr std::string_view key_change = "penstock.keyChange";
 }  // namespace metadata_key
 
 }  // namespace penstock

@@ -43,6 +43,9 @@ struct Error {
 inline Error record_error(std::string message, std::string remedy = {}) {
   return {Error::Kind::record, std::move(message), std::move(remedy)};
 }
+inline Error transient_error(std::string message, std::string remedy = {}) {
+  return {Error::Kind::transient, std::move(message), std::move(remedy)};
+}
 inline Error config_error(std::string message, std::string remedy = {}) {
   return {Error::Kind::config, std::move(message), std::move(remedy)};
 }

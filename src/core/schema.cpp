@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <set>
 
 #include "core/limits.hpp"
 #include "core/number.hpp"
@@ -111,6 +113,13 @@ Result<DeclaredType> parse_sql_type(std::string_view text) {
   if (type.kind == Kind::decimal && type.precision && !type.scale) type.scale = 0;
   if (const Status status = check_figures(type); !status.ok()) return status.error().within(quoted(text));
   return type;
+}
+
+std::string_view native_type_name(std::string_view name) {
+  static std::mutex mutex;
+  static std::set<std::string> names;
+  const std::scoped_lock lock(mutex);
+  return *names.emplace(name).first;
 }
 
 const Column* TableSchema::find(std::string_view name) const {

@@ -41,6 +41,9 @@ struct DeclaredType {
   Kind kind = Kind::undeclared;
   std::optional<std::int32_t> precision;  ///< Digits of a decimal or of a time's fraction; length of text or bytes.
   std::optional<std::int32_t> scale;
+  /// A database's own name for a type that the above only comes close to, such as `uuid`. A literal, or from
+  /// `native_type_name`.
+  std::string_view native;
 
   bool operator==(const DeclaredType&) const = default;
 };
@@ -50,11 +53,27 @@ std::string sql_name(const DeclaredType& type);
 /// Takes `sql_name`'s spellings and the common synonyms, in any letter case.
 Result<DeclaredType> parse_sql_type(std::string_view text);
 
+/// A copy of `name` that lives as long as the process. Thread-safe.
+std::string_view native_type_name(std::string_view name);
+
+/// Where a column's values come from.
+struct Lineage {
+  /// The column of a database's table that this one is an unchanged copy of; empty if there is none.
+  std::string copy_of;
+  /// What that table's rows hold if they are older than the column, as the database prints it.
+  std::optional<std::string> in_older_rows;
+  /// It is computed from something that differs from run to run, such as the clock.
+  bool varies = false;
+
+  bool operator==(const Lineage&) const = default;
+};
+
 struct Column {
   std::string name;
   DeclaredType type;
   bool nullable = true;
   std::optional<std::string> default_value;  ///< As SQL text.
+  Lineage lineage;
 
   bool operator==(const Column&) const = default;
 };

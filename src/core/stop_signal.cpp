@@ -24,8 +24,14 @@ bool StopSignal::sleep_for(Duration duration) const {
   return !raised();
 }
 
-bool StopSignal::wait_readable(int descriptor, Duration timeout) const {
-  std::array<pollfd, 2> watched{{{descriptor, POLLIN, 0}, {event_.get(), POLLIN, 0}}};
+bool StopSignal::wait_readable(int descriptor, Duration timeout) const { return wait_for(descriptor, POLLIN, timeout); }
+
+bool StopSignal::wait_usable(int descriptor, Duration timeout) const {
+  return wait_for(descriptor, POLLIN | POLLOUT, timeout);
+}
+
+bool StopSignal::wait_for(int descriptor, short events, Duration timeout) const {
+  std::array<pollfd, 2> watched{{{descriptor, events, 0}, {event_.get(), POLLIN, 0}}};
   const auto nanos = std::max(timeout, Duration::zero()).count();
   const timespec limit{nanos / std::nano::den, nanos % std::nano::den};
   while (ppoll(watched.data(), watched.size(), timeout == forever ? nullptr : &limit, nullptr) < 0 && errno == EINTR) {

@@ -22,8 +22,12 @@ class StopSignal {
   bool sleep_for(Duration duration) const;
   /// Whether `descriptor` became readable, or ended, before the signal or the time-out.
   bool wait_readable(int descriptor, Duration timeout) const;
+  /// The same, if it became readable or writable.
+  bool wait_usable(int descriptor, Duration timeout) const;
 
  private:
+  bool wait_for(int descriptor, short events, Duration timeout) const;
+
   std::atomic<bool> raised_ = false;
   Descriptor event_;
 };

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -122,6 +123,10 @@ class Value {
   std::uint64_t head_ = 0;  // From the low end: 8 bits of type, 24 of annotation, 32 of size.
   std::uint64_t payload_ = 0;
 };
+
+inline bool has_unknown_column(Value row) {
+  return row.is(Type::map) && std::ranges::any_of(row.items(), [](Value each) { return each.is(Type::unknown); });
+}
 
 /// Same type and content. Decimals compare by spelling; the order of a map's fields and annotations do not count.
 bool identical(Value left, Value right);

@@ -18,6 +18,7 @@ class Budget {
     Share& operator=(const Share&) = delete;
     ~Share() { set(0); }
 
+    [[nodiscard]] std::size_t amount() const { return amount_; }
     /// Never waits.
     void set(std::size_t amount) {
       if (amount == amount_) return;

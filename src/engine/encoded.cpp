@@ -15,6 +15,7 @@ Status Encoded::add(Encoder& encoder, const Record& record, ValuePool& values) {
     }
     ends.push_back(bytes.size());
     origins.push_back(record.origin);
+    if (keeps_records) records.push_back(record);
   }
   return status;
 }
@@ -22,6 +23,7 @@ Status Encoded::add(Encoder& encoder, const Record& record, ValuePool& values) {
 void Encoded::cut_at(std::uint32_t origin) {
   origins.erase(std::ranges::lower_bound(origins, origin), origins.end());
   ends.resize(origins.size());
+  if (keeps_records) records.resize(origins.size());
   bytes.truncate(ends.empty() ? 0 : ends.back());
   std::erase_if(sections, [&](const Section& section) { return section.first_record >= ends.size(); });
 }
@@ -51,11 +53,13 @@ void Encoded::clear() {
   ends.clear();
   origins.clear();
   sections.clear();
+  records.clear();
+  keeps_records = false;
 }
 
 std::size_t Encoded::reserved_bytes() const {
   return sizeof *this + bytes.capacity() + packed_.capacity() + ends.capacity() * (sizeof ends[0] + sizeof origins[0]) +
-         sections.capacity() * sizeof(Section);
+         sections.capacity() * sizeof(Section) + records.capacity() * sizeof(Record);
 }
 
 }  // namespace penstock

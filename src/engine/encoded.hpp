@@ -28,6 +28,9 @@ struct Encoded {
   std::vector<std::size_t> ends;
   std::vector<std::uint32_t> origins;
   std::vector<Section> sections;
+  /// With `keeps_records`, what each entry was made from.
+  std::vector<Record> records;
+  bool keeps_records = false;
 
   /// Keeps the entry only if the encoder succeeds.
   Status add(Encoder& encoder, const Record& record, ValuePool& values);

@@ -53,6 +53,7 @@ Flow::Flow(const PipelinePlan& plan, StepObserver observer)
   for (const StepPlan& step : plan.steps) {
     StepState& state = steps_.emplace_back(StepState{step.factory.create()});
     if (!step.tables.empty() || step.condition) state.guard.emplace(step);
+    state.depends_on_rows = step.condition || step.factory.outputs.size() > 1;
   }
   for (const DestinationPlan& destination : plan.destinations) encoders_.push_back(destination.factory.make_encoder());
 }
@@ -102,9 +103,10 @@ void Flow::run_step(std::string_view id, StepState& step, std::span<const Record
   step.processor->process(admit(step, observer_ ? number_for_observer(input) : input, verdicts), verdicts);
   if (observer_) report(id, input, outputs);
 
+  restate_markers(step);
   for (std::vector<Record>& output : outputs) {
-    if (!markers_.empty()) merge_by_origin(output, markers_);
     if (!values_->pinned_schemas().empty()) restate_schemas(step, output);
+    if (!markers_.empty()) merge_by_origin(output, markers_);
   }
   if (!bypassing_.empty()) merge_by_origin(outputs.back(), bypassing_);
   for (Rejection& rejection : rejections_) failures_.push_back({id, rejection.record, std::move(rejection.error)});
@@ -141,23 +143,36 @@ void Flow::report(std::string_view id, std::span<const Record> input, std::span<
   std::ranges::for_each(rejections_, restore, &Rejection::record);
 }
 
-void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {
+const TableSchema* Flow::output_schema(StepState& step, const TableSchema* input) {
   constexpr std::size_t max_cached_schemas = 4096;
+  if (step.output_schemas.size() > max_cached_schemas) step.output_schemas.clear();
+  const auto [cached, is_new] =
+      step.output_schemas.try_emplace(*std::ranges::find(values_->pinned_schemas(), input, &SchemaPtr::get));
+  if (is_new) cached->second = step.processor->output_schema(cached->first);
+  return values_->pin(cached->second);
+}
+
+void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {
   const TableSchema* last_input = nullptr;
   const TableSchema* last_output = nullptr;
   for (Record& record : records) {
     if (record.table == nullptr) continue;
-    if (record.table != last_input) {
-      const SchemaPtr input = *std::ranges::find(values_->pinned_schemas(), record.table, &SchemaPtr::get);
-      if (step.output_schemas.size() > max_cached_schemas) step.output_schemas.clear();
-      const auto [cached, is_new] = step.output_schemas.try_emplace(input);
-      if (is_new) cached->second = step.processor->output_schema(input);
-      last_input = record.table;
-      last_output = values_->pin(cached->second);
-    }
-    // A truncate must still name its table when the step states no schema for the rows.
-    if (last_output != nullptr || !record.is_marker()) record.table = last_output;
+    if (std::exchange(last_input, record.table) != record.table) last_output = output_schema(step, record.table);
+    record.table = last_output;
   }
+}
+
+void Flow::restate_markers(StepState& step) {
+  for (Record& marker : markers_) {
+    if (marker.table == nullptr || (step.guard && !step.guard->admits_table(marker))) continue;
+    const TableSchema* output = output_schema(step, marker.table);
+    if (marker.marker == Marker::schema) {
+      marker.table = step.depends_on_rows ? nullptr : output;
+    } else if (output != nullptr) {  // A truncate must name its table even if the step states no schema for the rows.
+      marker.table = output;
+    }
+  }
+  std::erase_if(markers_, [](const Record& each) { return each.marker == Marker::schema && each.table == nullptr; });
 }
 
 std::span<const Record> Flow::gather(std::span<const StreamIndex> inputs) {

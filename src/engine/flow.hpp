@@ -54,6 +54,8 @@ class Flow {
     std::unique_ptr<Processor> processor;
     std::optional<StepGuard> guard;
     std::map<SchemaPtr, SchemaPtr> output_schemas;
+    /// What becomes of a table depends on its rows, so its schema alone does not tell.
+    bool depends_on_rows = true;
   };
 
   std::span<const Record> decode(std::size_t source, Batch& batch);
@@ -65,6 +67,8 @@ class Flow {
   /// Tells the observer, and then undoes the numbering.
   void report(std::string_view id, std::span<const Record> input, std::span<std::vector<Record>> outputs);
   void restate_schemas(StepState& step, std::vector<Record>& records);
+  void restate_markers(StepState& step);
+  const TableSchema* output_schema(StepState& step, const TableSchema* input);
   std::span<const Record> gather(std::span<const StreamIndex> inputs);
 
   const PipelinePlan& plan_;

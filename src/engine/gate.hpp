@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "engine/dead_letters.hpp"
 #include "engine/nack_window.hpp"
 #include "engine/parcel.hpp"
 #include "pipeline/plan.hpp"
@@ -14,7 +15,7 @@ namespace penstock {
 /// sees a parcel before the gate has, so nothing after that record is ever written.
 class Gate {
  public:
-  explicit Gate(const PipelinePlan& plan);
+  Gate(const PipelinePlan& plan, DeadLetterLog& log);
 
   /// The stored dead letters have marks like a destination, so a replay gives their records the same epoch again.
   Result<Marks> open(StateStore& state);
@@ -25,15 +26,14 @@ class Gate {
   [[nodiscard]] const std::optional<Error>& closed_by() const { return closed_by_; }
 
  private:
-  void close(const Error& cause);
-  void log_dead_letter(const Parcel::FailedRecord& failure);
+  /// Says whether anything is left.
+  bool cut(Parcel& parcel, std::uint32_t origin) const;
 
   const PipelinePlan& plan_;
+  DeadLetterLog& log_;
   std::string state_owner_;
   Marks held_;
   NackWindow window_;
-  std::uint64_t records_passed_ = 0;
-  std::uint64_t letters_logged_ = 0;
   std::optional<Error> closed_by_;
 };
 

@@ -37,15 +37,15 @@ void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch) {
   // The first batch is in work alone, so that a format which takes its header from a record gets the first one.
   parcel->work.set(records_read_ == 0 && !paced_ ? workers_.size() * parcels_per_worker : 1);
   parcel->source = source;
-  parcel->record_count = batch->records.size();
-  parcel->mark = {.source = state_name(plan_.sources[source]),
-                  .partition = batch->partition,
-                  .epoch = batch->epoch,
-                  .retired = batch->retires_partition};
+  parcel->end.mark = {.source = state_name(plan_.sources[source]),
+                      .partition = batch->partition,
+                      .epoch = batch->epoch,
+                      .retired = batch->retires_partition};
+  const auto changes = static_cast<std::uint64_t>(std::ranges::count_if(batch->records, &Record::is_change));
   parcel->batch = std::move(batch);
-  records_read_ += parcel->record_count;
 
   std::unique_lock lock(mutex_);
+  parcel->records_before = records_read_.fetch_add(changes);
   parcel->sequence = ++last_sequence_;
   Slot& slot = slots_.emplace_back(Slot{std::move(parcel)});
   lock.unlock();

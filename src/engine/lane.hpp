@@ -4,27 +4,23 @@
 #include <chrono>
 #include <condition_variable>
 #include <cstdint>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <vector>
 
-#include "engine/pacer.hpp"
-#include "engine/parcel.hpp"
-#include "engine/retry.hpp"
-#include "pipeline/plan.hpp"
+#include "engine/outlet.hpp"
 
 namespace penstock {
 
-/// Feeds one destination its part of each parcel, in order, and reports how far that is durable.
+/// Queues parcels for one destination, hands them to it in groups, and reports how far they are durable.
 class Lane {
  public:
-  /// `output` is this lane's index in Parcel::outputs. `on_durable` is called on the thread of `run`.
-  Lane(const DestinationPlan& plan, std::size_t output, Context context, Retrier& retrier,
-       std::function<void()> on_durable);
+  /// `on_durable` is called on the thread of `run`.
+  Lane(std::unique_ptr<Outlet> outlet, std::function<void()> on_durable)
+      : outlet_(std::move(outlet)), on_durable_(std::move(on_durable)) {}
 
-  Result<Marks> open(const StopSignal& give_up);
   /// Delivers until `close`, or until the destination fails; parcels that come after a failure are dropped.
   Status run();
 
@@ -34,38 +30,26 @@ class Lane {
 
   /// The sequence number up to which every parcel is durable.
   [[nodiscard]] std::uint64_t durable() const { return durable_; }
-  [[nodiscard]] std::uint64_t records_written() const { return records_written_; }
-  [[nodiscard]] std::uint64_t bytes_written() const { return bytes_written_; }
-  [[nodiscard]] const DestinationPlan& plan() const { return plan_; }
+  [[nodiscard]] Outlet& outlet() const { return *outlet_; }
 
  private:
   using Clock = std::chrono::steady_clock;
-  using Group = std::vector<std::shared_ptr<const Parcel>>;
 
   Status deliver();
-  /// Waits until there is something to write or to sync. False once the lane is closed.
-  bool take(Group& group);
-  Status write(const Group& group);
+  /// Waits until there is something to write or to sync. False once the lane is closed and has given all.
+  bool take(Outlet::Group& group);
 
-  const DestinationPlan& plan_;
-  std::size_t output_;
-  Context context_;
-  Retrier& retrier_;
+  std::unique_ptr<Outlet> outlet_;
   std::function<void()> on_durable_;
-  std::unique_ptr<Destination> destination_;
-  Pacer pacer_;
-  std::optional<Clock::time_point> sync_due_;
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  Group queue_;
+  std::deque<std::shared_ptr<const Parcel>> queue_;
   std::size_t queued_bytes_ = 0;
   std::optional<Clock::time_point> write_due_;
   bool closed_ = false;
 
   std::atomic<std::uint64_t> durable_ = 0;
-  std::atomic<std::uint64_t> records_written_ = 0;
-  std::atomic<std::uint64_t> bytes_written_ = 0;
 };
 
 }  // namespace penstock

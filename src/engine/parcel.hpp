@@ -23,6 +23,12 @@ struct Parcel {
     /// Nothing if the record cannot be kept, or the window would never admit it.
     std::optional<DeadLetter> letter;
   };
+  /// The place after a batch's first records.
+  struct End {
+    std::uint32_t record_count = 0;
+    Mark mark;
+    bool is_inside_transaction = false;
+  };
 
   Parcel(Budget& memory_budget, Budget& work_budget) : memory(memory_budget), work(work_budget) {}
 
@@ -32,22 +38,22 @@ struct Parcel {
 
   /// Counts a pipeline's parcels from 1, in the order in which they were read.
   std::uint64_t sequence = 0;
+  /// The records that the pipeline read before these.
+  std::uint64_t records_before = 0;
   std::size_t source = 0;
-  std::size_t record_count = 0;
-  /// Past the worker it is kept only if records failed, since the gate may then have to cut it.
+  /// Past the worker it is kept only if records failed or may yet be refused.
   Recycler<Batch>::Loan batch;
-  Mark mark;
-  /// One for each lane: the destinations in order, then the dead-letter queue's.
+  End end;
+  /// One for each lane.
   std::vector<Recycler<Encoded>::Loan> outputs;
   std::vector<FailedRecord> failures;  ///< In source order.
 
-  /// Moves the mark to just after the batch's first `count` records. False if the source has no such mark.
-  bool mark_after(std::size_t count) {
-    if (count == 0 && !batch->start) return false;
-    mark.offset = count == 0 ? *batch->start : batch->offsets[count - 1];
-    mark.note = batch->note_after ? batch->note_after(count) : "";
-    return true;
-  }
+  /// Nothing if the source has no mark for that place.
+  [[nodiscard]] std::optional<End> end_after(std::uint32_t count) const;
+  /// Where to stop for a failed record: before it, and before all that this batch has of its transaction.
+  [[nodiscard]] std::optional<End> end_before(std::uint32_t origin) const;
+  /// The running number of a record, for the dead-letter window. Requires the batch.
+  [[nodiscard]] std::uint64_t number_of(std::uint32_t origin) const;
 };
 
 }  // namespace penstock

@@ -28,24 +28,25 @@ PipelineRun::PipelineRun(const PipelinePlan& plan, StateStore& state, WorkerPool
       state_(state),
       options_(options),
       retrier_(options.retry, draining_),
-      held_(plan.destinations.size() + (plan.dead_letters.destination ? 1 : 0)),
+      held_(plan.lane_count()),
       intake_(plan, held_, workers, [this] { wake(); }),
-      gate_(plan) {
+      gate_(plan, dead_letters_),
+      refusals_(plan, dead_letters_, std::bind_front(&PipelineRun::keep_refused, this)) {
   for (const SourcePlan& source : plan.sources) {
     Context context = context_for(source, draining_);
     context.batch_records = batch_records(plan, source);
     sources_.push_back(source.factory.create(context));
   }
-  const auto add_lane = [&](const DestinationPlan& destination) {
-    lanes_.push_back(std::make_unique<Lane>(destination, lanes_.size(), context_for(destination, abandoned_), retrier_,
-                                            [this] { wake(); }));
-  };
-  std::ranges::for_each(plan.destinations, add_lane);
-  if (plan.dead_letters.destination) add_lane(*plan.dead_letters.destination);
+  for (std::size_t lane = 0; lane < plan.lane_count(); ++lane) {
+    const DestinationPlan& destination = plan.lane(lane);
+    auto outlet =
+        std::make_unique<Outlet>(destination, lane, context_for(destination, abandoned_), retrier_, refusals_);
+    lanes_.push_back(std::make_unique<Lane>(std::move(outlet), [this] { wake(); }));
+  }
 }
 
 Context PipelineRun::context_for(const ComponentPlan& connector, const StopSignal& stop) const {
-  return {connector.full_id, state_, plan_.id + "/" + state_name(connector), stop, options_.once};
+  return {connector.full_id, state_, state_owner(plan_, connector), stop, options_.once};
 }
 
 void PipelineRun::run() {
@@ -56,11 +57,13 @@ void PipelineRun::run() {
   }
   sources_running_ = sources_.size();
   lanes_running_ = lanes_.size();
+  destinations_running_ = plan_.destinations.size();
   std::vector<std::jthread> threads;
   threads.reserve(lanes_.size() + sources_.size());
   for (const auto& lane : lanes_) {
     threads.emplace_back([&] {
       if (const Status status = lane->run(); !status.ok()) fail(status.error());
+      if (&lane < lanes_.data() + plan_.destinations.size()) --destinations_running_;
       --lanes_running_;
       wake();
     });
@@ -81,7 +84,7 @@ void PipelineRun::run() {
 
 Result<std::vector<Resume>> PipelineRun::open() {
   for (std::size_t index = 0; index < lanes_.size(); ++index)
-    held_[index] = PENSTOCK_TRY(lanes_[index]->open(draining_));
+    held_[index] = PENSTOCK_TRY(lanes_[index]->outlet().open(draining_));
   return retrier_.get<std::vector<Resume>>(plan_.id, draining_, [&]() -> Result<std::vector<Resume>> {
     std::vector<Marks> held = held_;
     held.push_back(PENSTOCK_TRY(gate_.open(state_)));
@@ -124,7 +127,7 @@ void PipelineRun::supervise() {
       next_trim = Clock::now() + idle_before_trim;
     }
     const bool all_released = sources_ended && !intake_.is_busy();
-    if (all_released) std::ranges::for_each(lanes_, &Lane::close);
+    if (all_released) close_lanes();
 
     const bool ends = all_released && lanes_ended;
     const auto can_save = [&] { return can_store && ledger_.has_any_through(durable_sequence()); };
@@ -141,6 +144,18 @@ void PipelineRun::supervise() {
   }
 }
 
+void PipelineRun::close_lanes() {
+  // The dead-letter queue's stays open while a destination may still refuse a record.
+  const bool only_queue_runs = destinations_running_ == 0;
+  std::ranges::for_each(std::span(lanes_).first(only_queue_runs ? lanes_.size() : plan_.destinations.size()),
+                        &Lane::close);
+}
+
+Status PipelineRun::keep_refused(const StateChanges& letter, const Encoded* for_queue) {
+  PENSTOCK_TRY(commit(letter));
+  return for_queue == nullptr ? Status() : lanes_.back()->outlet().write_aside(*for_queue);
+}
+
 Status PipelineRun::release(std::vector<std::shared_ptr<Parcel>> parcels) {
   StateChanges changes;
   const bool was_open = !gate_.closed_by();
@@ -151,11 +166,10 @@ Status PipelineRun::release(std::vector<std::shared_ptr<Parcel>> parcels) {
   if (was_open && gate_.closed_by()) fail(*gate_.closed_by());
   // Before any destination's mark can move past them: after a crash, the failed records might not fail again.
   PENSTOCK_TRY(commit(changes));
-  dead_letters_ += changes.dead_letters.size();
 
   const bool more_in_work = intake_.is_busy();
   for (const auto& parcel : passed) {
-    ledger_.add(parcel->sequence, parcel->mark);
+    ledger_.add(parcel->sequence, parcel->end.mark);
     for (const auto& lane : lanes_) lane->push(parcel, more_in_work || parcel != passed.back());
   }
   return {};
@@ -225,11 +239,12 @@ void PipelineRun::wait_for_event(std::optional<Clock::time_point> until) {
 PipelineStatus PipelineRun::status() const {
   PipelineStatus status{.id = plan_.id,
                         .records_read = intake_.records_read(),
-                        .dead_letters = dead_letters_,
+                        .dead_letters = dead_letters_.count(),
                         .progress = 1.0,
                         .trouble = retrier_.trouble()};
   for (const auto& lane : std::span(lanes_).first(plan_.destinations.size())) {
-    status.written.push_back({lane->plan().id, lane->records_written(), lane->bytes_written()});
+    const Outlet& outlet = lane->outlet();
+    status.written.push_back({outlet.plan().id, outlet.records_written(), outlet.bytes_written()});
   }
   for (const auto& source : sources_) status.progress = std::min(status.progress, source->progress());
   const std::scoped_lock lock(mutex_);

@@ -59,6 +59,8 @@ class PipelineRun {
   Result<std::vector<Resume>> open();
   Status read_source(std::size_t index, const std::vector<Resume>& partitions);
   void supervise();
+  void close_lanes();
+  Status keep_refused(const StateChanges& letter, const Encoded* for_queue);
   Status release(std::vector<std::shared_ptr<Parcel>> parcels);
   Status save_positions();
   Status commit(const StateChanges& changes);
@@ -83,13 +85,15 @@ class PipelineRun {
 
   std::vector<Marks> held_;  // What each lane had when it opened.
   Intake intake_;
+  DeadLetterLog dead_letters_;
   Gate gate_;
+  Refusals refusals_;
   Ledger ledger_;
   std::vector<std::unique_ptr<Source>> sources_;
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::atomic<std::size_t> sources_running_ = 0;
   std::atomic<std::size_t> lanes_running_ = 0;
-  std::atomic<std::uint64_t> dead_letters_ = 0;
+  std::atomic<std::size_t> destinations_running_ = 0;
 };
 
 }  // namespace penstock

@@ -14,6 +14,9 @@ namespace penstock {
 
 /// How a connector is known in stored state. One that gets another plugin starts afresh.
 inline std::string state_name(const ComponentPlan& connector) { return connector.id + "/" + connector.plugin; }
+inline std::string state_owner(const PipelinePlan& pipeline, const ComponentPlan& connector) {
+  return pipeline.id + "/" + state_name(connector);
+}
 
 /// Where each partition goes on, given the saved positions and what each destination holds.
 std::vector<Resume> plan_resume(const Marks& positions, std::span<const Marks> held);

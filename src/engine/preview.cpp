@@ -124,7 +124,7 @@ class Tracer {
       if (status.ok() && encoded.ends.empty()) continue;
       Visit visit{.input = record, .outcome = Outcome::passed};
       if (status.ok())
-        visit.bytes = new_header(index, encoded.sections.front().layout) + std::string(encoded.bytes.view());
+        visit.bytes = new_header(index, encoded.sections.front().layout) + encoders_[index]->show(encoded.bytes.view());
       if (!status.ok()) fail(visit, status.error());
       add(std::move(visit), destination, Role::destination, destination.inputs);
     }
@@ -146,9 +146,7 @@ class Tracer {
   void skip(Visit& visit, const StepPlan& step) {
     const std::vector<std::string>& outputs = step.factory.outputs;
     emit(visit, step.first_output + outputs.size() - 1, {outputs.back(), visit.input});
-    StepGuard tables_alone(StepPlan{.tables = step.tables});
-    const bool table_fits =
-        *tables_alone.admits({visit.input, *journeys_[visit.input.origin].trace.values, plan_.facts});
+    const bool table_fits = StepGuard(step).admits_table(visit.input);
     visit.outcome = table_fits ? Outcome::skipped_by_condition : Outcome::skipped_by_tables;
   }
 
@@ -199,7 +197,8 @@ std::vector<std::future<Result<End>>> read_samples(const PipelinePlan& plan, con
                           .state_owner = source.full_id,
                           .stop = memory.stop,
                           .once = true,
-                          .batch_records = std::min(options.limit, Batch::max_records)};
+                          .batch_records = std::min(options.limit, Batch::max_records),
+                          .is_sample = true};
     ends.push_back(std::async(std::launch::async, &Sample::read, &memory.samples[index], std::cref(source), context,
                               options.limit));
   }

@@ -112,6 +112,7 @@ std::string_view operation_label(const Record& record) {
     case Marker::commit: return "commit";
     case Marker::truncate: return "truncate";
     case Marker::snapshot_end: return "end of snapshot";
+    case Marker::schema: return "schema";
     default: return name_of(record.operation);
   }
 }

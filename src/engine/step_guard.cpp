@@ -10,7 +10,7 @@
 namespace penstock {
 
 Result<bool> StepGuard::admits(expr::Scope scope) {
-  if (!tables_.empty() && !admits_table(scope.record)) return false;
+  if (!admits_table(scope.record)) return false;
   if (!condition_) return true;
   const auto test = [&]() -> Result<bool> {
     const Value result = PENSTOCK_TRY(condition_->evaluate(scope));
@@ -26,6 +26,7 @@ Result<bool> StepGuard::admits(expr::Scope scope) {
 }
 
 bool StepGuard::admits_table(const Record& record) {
+  if (tables_.empty()) return true;
   name_.clear();
   if (record.table != nullptr) {
     for (const std::string& part : record.table->qualified_name) name_.append(name_.empty() ? "" : ".").append(part);

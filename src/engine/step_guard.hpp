@@ -16,10 +16,9 @@ class StepGuard {
   explicit StepGuard(const StepPlan& plan) : tables_(plan.tables), condition_(plan.condition) {}
 
   Result<bool> admits(expr::Scope scope);
-
- private:
   bool admits_table(const Record& record);
 
+ private:
   std::vector<std::string> tables_;
   std::optional<expr::Compiled> condition_;
   Field collection_{metadata_key::collection};

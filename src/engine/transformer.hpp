@@ -1,11 +1,10 @@
 #pragma once
 
-#include <memory>
 #include <span>
 
+#include "engine/dead_letters.hpp"
 #include "engine/flow.hpp"
 #include "engine/parcel.hpp"
-#include "formats/opencdc/envelope.hpp"
 
 namespace penstock {
 
@@ -20,16 +19,13 @@ class Transformer {
 
  private:
   void describe_failures(Parcel& parcel);
-  Status make_dead_letter(const Failure& failure, Parcel& parcel, DeadLetter& letter);
   [[nodiscard]] std::uint32_t first_origin_lacking(std::size_t lane, const Parcel& parcel) const;
 
   const PipelinePlan& plan_;
   std::span<const Marks> held_;
   Recycler<Encoded>& buffers_;
   Flow flow_;
-  std::unique_ptr<Encoder> dead_letter_encoder_;
-  opencdc::TypeDescriber types_;
-  opencdc::EnvelopeWriter envelope_;
+  DeadLetterMaker letters_;
 };
 
 }  // namespace penstock

@@ -67,7 +67,14 @@ class Call final : public Node {
                                ? column_type(table, *static_cast<const FieldPath*>(slots_.front().object.get()))
                                : DeclaredType{};
     }
-    return function_.result_type(types);
+    DeclaredType result = function_.result_type(types);
+    if (copied_field() == nullptr) result.native = {};
+    return result;
+  }
+
+  [[nodiscard]] const FieldPath* copied_field() const override {
+    const bool copies = function_.name == "record:value" && constants_.front();
+    return copies ? static_cast<const FieldPath*>(slots_.front().object.get()) : nullptr;
   }
 
  private:

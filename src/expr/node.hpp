@@ -21,6 +21,8 @@ class Node {
   virtual Result<Value> evaluate_exactly(Scope& scope) { return evaluate(scope); }
   /// The type of the result for rows of `table`; undeclared if it cannot be known before the first record.
   [[nodiscard]] virtual DeclaredType type(const TableSchema& /*table*/) const { return {}; }
+  /// The field that the result is an unchanged copy of, if any.
+  [[nodiscard]] virtual const FieldPath* copied_field() const { return nullptr; }
 
   /// The result, if it is the same for every record.
   [[nodiscard]] virtual std::optional<Value> constant() const { return std::nullopt; }
@@ -43,6 +45,9 @@ struct Program {
   bool joins_text = false;
   /// Uses the `f:` functions.
   bool uses_candidate = false;
+
+  /// Of the result, for rows of `table`.
+  [[nodiscard]] Lineage lineage(const TableSchema& table) const;
 };
 
 NodePtr make_constant(Value value);

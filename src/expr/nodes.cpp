@@ -71,6 +71,7 @@ class FieldRead final : public Node {
     return value;
   }
   [[nodiscard]] DeclaredType type(const TableSchema& table) const override { return column_type(table, path_); }
+  [[nodiscard]] const FieldPath* copied_field() const override { return &path_; }
 
  private:
   [[gnu::noinline]] Result<Value> read_rare(Scope& scope) {
@@ -360,10 +361,24 @@ NodePtr make_conditional(NodePtr condition, NodePtr if_true, NodePtr if_false) {
 
 NodePtr make_concatenation(std::vector<NodePtr> parts) { return std::make_unique<Concatenation>(std::move(parts)); }
 
+const Column* column_at(const TableSchema& table, const FieldPath& path) {
+  if (path.steps().size() != 1 || path.steps().front().index) return nullptr;
+  return table.find(path.steps().front().field.name());
+}
+
 DeclaredType column_type(const TableSchema& table, const FieldPath& path) {
-  if (path.steps().size() != 1 || path.steps().front().index) return {};
-  const Column* column = table.find(path.steps().front().field.name());
+  const Column* column = column_at(table, path);
   return column == nullptr ? DeclaredType{} : column->type;
+}
+
+Lineage Program::lineage(const TableSchema& table) const {
+  if (const FieldPath* copied = root->copied_field()) {
+    if (const Column* column = column_at(table, *copied)) return column->lineage;
+  }
+  return {.varies = varies || std::ranges::any_of(fields_read, [&](const FieldPath& path) {
+                      const Column* column = column_at(table, path);
+                      return column != nullptr && column->lineage.varies;
+                    })};
 }
 
 DeclaredType common_type(const DeclaredType& one, const DeclaredType& other) {

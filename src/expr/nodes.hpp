@@ -29,6 +29,8 @@ NodePtr make_conditional(NodePtr condition, NodePtr if_true, NodePtr if_false);
 
 /// Undeclared for anything but a whole column.
 DeclaredType column_type(const TableSchema& table, const FieldPath& path);
+/// Null unless the path names a column of the table itself.
+const Column* column_at(const TableSchema& table, const FieldPath& path);
 /// The type that holds values of both, if they are of one family.
 DeclaredType common_type(const DeclaredType& one, const DeclaredType& other);
 

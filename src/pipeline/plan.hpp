@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <optional>
 #include <string>
@@ -66,6 +67,17 @@ struct PipelinePlan {
   std::vector<DestinationPlan> destinations;
   std::size_t stream_count = 0;
   DeadLetterPlan dead_letters;
+
+  /// A lane is a destination, or last of all the dead-letter queue's.
+  [[nodiscard]] std::size_t lane_count() const { return destinations.size() + (dead_letters.destination ? 1 : 0); }
+  [[nodiscard]] const DestinationPlan& lane(std::size_t index) const {
+    return index < destinations.size() ? destinations[index] : *dead_letters.destination;
+  }
+  [[nodiscard]] bool has_transactional_lane() const {
+    const auto is_transactional = [](const DestinationPlan& each) { return each.factory.is_transactional; };
+    return std::ranges::any_of(destinations, is_transactional) ||
+           (dead_letters.destination && is_transactional(*dead_letters.destination));
+  }
 };
 
 }  // namespace penstock

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 
 #include "core/batch.hpp"
@@ -8,6 +9,8 @@
 #include "state/store.hpp"
 
 namespace penstock {
+
+struct Delivery;
 
 /// What the engine hands a connector. All that it refers to outlives the connector.
 struct Context {
@@ -20,6 +23,11 @@ struct Context {
   bool once = false;
   /// The most records that a source may put in one batch.
   std::size_t batch_records = Batch::max_records;
+  /// A source gives a sample of its data, and changes nothing anywhere.
+  bool is_sample = false;
+  /// For a transactional destination, during `write`: it does not take this record of one of the deliveries. Success
+  /// means that the record is now a durable dead letter. Otherwise `write` must fail with the error that this gives.
+  std::function<Status(const Delivery&, std::size_t record, const Error&)> refuse;
 };
 
 }  // namespace penstock

@@ -9,6 +9,7 @@
 #include "core/mark.hpp"
 #include "plugin/context.hpp"
 #include "plugin/format.hpp"
+#include "plugin/verification.hpp"
 
 namespace penstock {
 
@@ -20,6 +21,8 @@ struct Delivery {
   /// How far the destination has come once it holds these bytes; null if no further.
   const Mark* mark = nullptr;
   const Layout* layout = nullptr;
+  /// A source's transaction goes on past it. Set only for a transactional destination.
+  bool is_inside_transaction = false;
 
   [[nodiscard]] std::string_view record(std::size_t index) const {
     const std::size_t start = index == 0 ? 0 : ends[index - 1];
@@ -47,14 +50,27 @@ struct DestinationFactory {
   std::function<std::unique_ptr<Destination>(const Context&)> create;
   /// Needs no connection. The engine encodes on all cores.
   EncoderFactory make_encoder;
+  /// Each `write` is whole or has no effect, and commits all that was accepted unless its last delivery is inside a
+  /// transaction. It may refuse records, and what its encoder writes may point into the record's batch.
+  bool is_transactional = false;
+  /// Optional: checks all that it needs of its server for records like these, and changes nothing.
+  std::function<Status(const Context&, std::span<const Arrival>, Findings&)> diagnose;
+  /// Optional.
+  std::function<Result<std::unique_ptr<VerifiedDestination>>(const Context&)> open_for_verify;
 
   /// T has `std::unique_ptr<Destination> create(const Context&) const`, which opens nothing, and
-  /// `std::unique_ptr<Encoder> make_encoder() const`.
+  /// `std::unique_ptr<Encoder> make_encoder() const`. It may have a static `is_transactional`, and the optional
+  /// functions above.
   template <class T>
   static DestinationFactory from(T configured) {
     const auto shared = std::make_shared<const T>(std::move(configured));
-    return {[shared](const Context& context) { return shared->create(context); },
-            [shared] { return shared->make_encoder(); }};
+    DestinationFactory factory{[shared](const Context& context) { return shared->create(context); },
+                               [shared] { return shared->make_encoder(); }};
+    if constexpr (requires { T::is_transactional; }) factory.is_transactional = T::is_transactional;
+    if constexpr (requires { &T::diagnose; }) factory.diagnose = std::bind_front(&T::diagnose, shared);
+    if constexpr (requires { &T::open_for_verify; })
+      factory.open_for_verify = std::bind_front(&T::open_for_verify, shared);
+    return factory;
   }
 };
 

@@ -99,6 +99,8 @@ class Encoder {
   /// Appends the run as it goes into the stream, in blocks for instance. An encoder that has nothing to add always
   /// gives false. It may be given what another encoder of the same settings wrote.
   virtual bool pack(const EncodedRun& /*run*/, Buffer& /*out*/) { return false; }
+  /// What it wrote for one record, as a preview shows it.
+  [[nodiscard]] virtual std::string show(std::string_view encoded) const { return std::string(encoded); }
 };
 
 using EncoderFactory = std::function<std::unique_ptr<Encoder>()>;

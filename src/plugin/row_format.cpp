@@ -13,7 +13,7 @@ Result<Value> RowMaker::row_of(const Record& record, ValuePool& values) const {
   }
 
   Value row = truncates ? values.map({}) : record.image();
-  if (deletes && row.is(Type::null) && record.key.is(Type::map)) row = record.key;
+  if (deletes && record.key.is(Type::map) && (row.is(Type::null) || has_unknown_column(row))) row = record.key;
   if (row.is(Type::bytes)) {
     return record_error("the record holds raw bytes, not fields",
                         "read it with `format: json` or add a json.decode step, or write it with `format: lines`");

@@ -10,6 +10,7 @@
 #include "core/mark.hpp"
 #include "plugin/context.hpp"
 #include "plugin/format.hpp"
+#include "plugin/verification.hpp"
 
 namespace penstock {
 
@@ -45,13 +46,24 @@ struct SourceFactory {
   std::function<std::unique_ptr<Source>(const Context&)> create;
   /// Of a source that reads bytes. The engine runs its decoder on all cores.
   std::optional<InputFormat> format;
+  /// Optional: leaves word in the state for the source, running or not, to take a new snapshot of one table.
+  std::function<Status(StateStore&, const std::string& state_owner, const std::string& table)> request_snapshot;
+  /// Optional: checks all that it needs of its server, and changes nothing. It adds made-up records to `probes`: for
+  /// each table a whole row, and after it the changes that could come with unknown values.
+  std::function<Status(const Context&, const std::vector<Resume>&, Findings&, Batch& probes)> diagnose;
+  /// Optional.
+  std::function<Result<std::unique_ptr<VerifiedSource>>(const Context&)> open_for_verify;
 
   /// T has `std::unique_ptr<Source> create(const Context&) const`, which opens nothing, and may have a
-  /// `ChosenFormat<InputFormat> format`.
+  /// `ChosenFormat<InputFormat> format` and the optional functions above.
   template <class T>
   static SourceFactory from(T configured) {
     SourceFactory factory;
     if constexpr (requires { configured.format.format; }) factory.format = configured.format.format;
+    if constexpr (requires { &T::request_snapshot; }) factory.request_snapshot = &T::request_snapshot;
+    if constexpr (requires { &T::diagnose; }) factory.diagnose = std::bind_front(&T::diagnose, configured);
+    if constexpr (requires { &T::open_for_verify; })
+      factory.open_for_verify = std::bind_front(&T::open_for_verify, configured);
     factory.create = [configured = std::move(configured)](const Context& context) {
       return configured.create(context);
     };

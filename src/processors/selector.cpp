@@ -37,7 +37,7 @@ Result<Record> as_create(Record update, expr::Scope& scope) {
   update.operation = Operation::create;
   const Value before = std::exchange(update.before, Value());
   const auto is_unknown = [](Value column) { return column.is(Type::unknown); };
-  if (!update.after.is(Type::map) || std::ranges::none_of(update.after.items(), is_unknown)) return update;
+  if (!has_unknown_column(update.after)) return update;
   const auto [row, slots] = scope.values.copy_map(update.after, 0);
   for (std::size_t index = 0; index < slots.size(); ++index) {
     if (!is_unknown(slots[index])) continue;

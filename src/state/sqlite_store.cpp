@@ -198,6 +198,14 @@ Result<std::unique_ptr<StateStore>> open_state_folder(const std::string& folder)
   return open_store(path, std::move(lock));
 }
 
+Result<std::unique_ptr<StateStore>> visit_state_folder(const std::string& folder) {
+  const std::filesystem::path path = std::filesystem::path(folder) / "state.db";
+  if (!PENSTOCK_TRY(inspect_path(path))) {
+    return config_error("there is no state in " + folder, "name the folder that the pipeline runs with, by --state");
+  }
+  return open_store(path, File());
+}
+
 Result<std::unique_ptr<StateStore>> open_state_in_memory() { return open_store(":memory:", File()); }
 
 }  // namespace penstock

@@ -57,6 +57,8 @@ class StateStore {
 
 /// Creates the folder if need be, for its owner alone, and holds it against other processes.
 Result<std::unique_ptr<StateStore>> open_state_folder(const std::string& folder);
+/// Opens a folder that exists, beside the process that may hold it.
+Result<std::unique_ptr<StateStore>> visit_state_folder(const std::string& folder);
 /// Keeps nothing past its own life.
 Result<std::unique_ptr<StateStore>> open_state_in_memory();
 

@@ -221,13 +221,16 @@ RC_GTEST_PROP(JsonWriter, FloatsReadBackTheSame, ()) {
   RC_ASSERT(std::stod(to_json(Value::of_floating(number))) == number);
 }
 
-TEST(JsonWriter, NamesTheFieldThatIsNotFinite) {
+TEST(JsonWriter, WritesWhatIsNotFiniteAsText) {
+  const std::array numbers{Value::of_floating(std::numeric_limits<double>::infinity()),
+                           Value::of_floating(std::nan("")), Value::of_decimal("NaN"), Value::of_decimal("-Infinity")};
+  EXPECT_EQ(to_json(Value::of_list(numbers)), R"(["Infinity","NaN","NaN","-Infinity"])");
+}
+
+TEST(JsonWriter, NamesTheFieldThatIsUnknown) {
   ValuePool values;
-  for (const Value bad : {Value::of_floating(std::numeric_limits<double>::infinity()), Value::of_floating(std::nan("")),
-                          Value::of_decimal("NaN"), Value::of_decimal("-Infinity")}) {
-    EXPECT_TRUE(
-        contains(to_json(values.map({{"a", values.list(std::array{Value(), bad})}})), "/a[1] is NaN or infinite"));
-  }
+  const Value row = values.map({{"a", values.list(std::array{Value(), Value::unknown()})}});
+  EXPECT_TRUE(contains(to_json(row), "/a[1] is unknown"));
 }
 
 TEST(EnvelopeWriter, WritesConduitsBytes) {

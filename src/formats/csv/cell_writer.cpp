@@ -48,7 +48,7 @@ Status CellWriter::write(Value value, JsonWriter& json, ValuePool& values, Buffe
     case Type::decimal: out.append(value.chars()); return {};
     case Type::floating:
       if (std::isfinite(value.floating())) return json.write(value, out);
-      out.append(std::isnan(value.floating()) ? "NaN" : value.floating() < 0 ? "-Infinity" : "Infinity");
+      out.append(name_of_non_finite(value.floating()));
       return {};
     case Type::text: write_text(value.chars(), out); return {};
     case Type::bytes: base64::encode(value.chars(), text); break;

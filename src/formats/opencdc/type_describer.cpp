@@ -28,7 +28,7 @@ Value within_json(Value value, std::size_t depth, ValuePool& values) {
   if (!is_beyond_json(value, depth)) return value;
   if (value.is(Type::unknown)) return {};
   if (value.is(Type::decimal)) return Value::of_text(value.chars());
-  return Value::of_text(std::isnan(value.floating()) ? "NaN" : value.floating() < 0 ? "-Infinity" : "Infinity");
+  return Value::of_text(name_of_non_finite(value.floating()));
 }
 
 void describe(Value value, const ValuePool& values, Buffer& out);

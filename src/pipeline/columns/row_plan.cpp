@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "core/text.hpp"
+#include "expr/nodes.hpp"
 
 namespace penstock::columns {
 namespace {
@@ -115,11 +116,16 @@ TableSchema derive_schema(const Declaration& declaration, const RowPlan& plan, c
       if (attribute.is_key && !computed) key_places.push_back(plan.places[index]);
       if (!attribute.is_active || attribute.is_computed() != computed) continue;
       Column& column = working.columns[plan.places[index]];
-      if (attribute.type.kind != DeclaredType::Kind::undeclared) {
-        column = {column.name, attribute.type};
+      if (attribute.expression) {
+        const expr::Program& program = attribute.expression->program();
+        column = {.name = column.name, .type = program.root->type(working), .lineage = program.lineage(working)};
       } else if (computed) {
-        column = {column.name,
-                  attribute.expression ? attribute.expression->program().root->type(working) : DeclaredType()};
+        const Column* copied = expr::column_at(working, *attribute.path);
+        column = {.name = column.name, .type = copied != nullptr ? copied->type : DeclaredType()};
+        if (copied != nullptr) column.lineage = copied->lineage;
+      }
+      if (attribute.type.kind != DeclaredType::Kind::undeclared) {
+        column = {.name = column.name, .type = attribute.type, .lineage = {.varies = column.lineage.varies}};
       }
       if (attribute.not_null) column.nullable = false;
     }

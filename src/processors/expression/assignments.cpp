@@ -66,9 +66,15 @@ Status FieldAssignment::assign(const FieldPath& path, Value& shared, expr::Scope
 
 bool FieldAssignment::derive(TableSchema& table) const {
   if (target_.depth() == 0) return false;
-  if (target_.depth() > 1) return true;
+  if (target_.depth() > 1) {
+    for (Column& column : table.columns) {
+      if (target_.may_touch(column.name)) column.lineage = {.varies = varies() || column.lineage.varies};
+    }
+    return true;
+  }
   const expr::Program& program = expression_.program();
   const DeclaredType type = program.uses_candidate ? DeclaredType{} : program.root->type(table);
+  const Lineage lineage = program.lineage(table);
   const std::optional<Value> constant = program.root->constant();
   const bool is_null = constant && constant->is(Type::null);
   const bool is_certain = !target_.has_condition() && (!target_.plain() || !target_.plain()->steps().front().index);
@@ -84,6 +90,7 @@ bool FieldAssignment::derive(TableSchema& table) const {
     column.nullable =
         std::ranges::count(table.key, index) == 0 && (!constant || is_null || (!is_certain && column.nullable));
     column.default_value.reset();
+    column.lineage = is_certain ? lineage : Lineage{.varies = lineage.varies || column.lineage.varies};
   }
   return true;
 }

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "cli/exit_code.hpp"
+#include "pipeline/plan.hpp"
+
+namespace penstock::cli {
+
+/// Asks each source that captures the table for a new snapshot of it.
+ExitCode request_snapshot(const std::vector<PipelinePlan>& plans, const std::string& table,
+                          const std::string& state_folder);
+
+}  // namespace penstock::cli

@@ -1,0 +1,247 @@
+#include "clients/postgres/connection.hpp"
+
+#include <libpq-fe.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/number.hpp"
+#include "core/secrets.hpp"
+#include "core/text.hpp"
+
+namespace penstock::postgres {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// Whatever the database or role sets, values are printed and read in one way, and no time-out ends our work.
+/// A setting that this version lacks is passed over.
+constexpr const char* pin_settings = R"(
+  SELECT pg_catalog.set_config(name, value, false) FROM pg_catalog.pg_settings JOIN (VALUES
+    ('DateStyle', 'ISO, YMD'), ('IntervalStyle', 'iso_8601'), ('TimeZone', 'UTC'), ('bytea_output', 'hex'),
+    ('extra_float_digits', '3'), ('lc_monetary', 'C'), ('xmloption', 'content'), ('array_nulls', 'on'),
+    ('standard_conforming_strings', 'on'), ('quote_all_identifiers', 'off'), ('jit', 'off'),
+    ('default_transaction_isolation', 'read committed'), ('statement_timeout', '0'), ('lock_timeout', '0'),
+    ('transaction_timeout', '0'), ('idle_in_transaction_session_timeout', '0'), ('idle_session_timeout', '0'),
+    ('client_connection_check_interval', '5s'), ('tcp_keepalives_idle', '30'), ('tcp_keepalives_interval', '10'),
+    ('tcp_keepalives_count', '3')) AS pinned(name, value) USING (name))";
+
+std::string one_line(std::string_view message) {
+  std::vector<std::string> lines = split(trim(message), '\n');
+  for (std::string& line : lines) line = std::string(trim(line));
+  return redact(join(lines, " "));
+}
+
+Error::Kind kind_of(std::string_view sqlstate) {
+  const auto is_among = [&](std::initializer_list<std::string_view> prefixes) {
+    return std::ranges::any_of(prefixes, [&](std::string_view prefix) { return sqlstate.starts_with(prefix); });
+  };
+  // 25006 is a primary that has become a standby; 55006 a slot that a dead session still holds.
+  if (sqlstate.empty() || is_among({"08", "40", "53", "57", "58030", "25006", "55006", "55P03"}))
+    return Error::Kind::transient;
+  return is_among({"21", "22", "23", "27", "44", "54000", "P0"}) ? Error::Kind::record : Error::Kind::fatal;
+}
+
+/// A data exception quotes the value, which must stay out of logs.
+std::string without_value(std::string message) {
+  const std::size_t first = message.find('"');
+  if (first != std::string::npos) message.replace(first, message.rfind('"') - first + 1, "\"...\"");
+  return message;
+}
+
+Error stopped() { return transient_error("stopped while waiting for the server"); }
+
+}  // namespace
+
+std::string_view Rows::Row::operator[](int column) const {
+  return {PQgetvalue(result_, index_, column), static_cast<std::size_t>(PQgetlength(result_, index_, column))};
+}
+
+std::optional<std::string> Rows::Row::text_or_null(int column) const {
+  return PQgetisnull(result_, index_, column) != 0 ? std::nullopt : std::optional(text(column));
+}
+
+std::int64_t Rows::Row::number(int column) const { return parse_number<std::int64_t>((*this)[column]).value_or(0); }
+
+Rows::Rows(pg_result* result) : result_(result, PQclear) {}
+
+Rows::Row Rows::end() const { return {result_.get(), PQntuples(result_.get())}; }
+
+std::uint64_t Rows::affected() const { return parse_number<std::uint64_t>(PQcmdTuples(result_.get())).value_or(0); }
+
+Status check_url(const std::string& url) {
+  const Error malformed = config_error(
+      "this is not a PostgreSQL URL",
+      "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for % in the password");
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(url.c_str(), nullptr),
+                                                                             PQconninfoFree);
+  if (!options) return malformed;
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    const std::string_view name = option->keyword;
+    const std::string_view value = option->val;
+    if (name.ends_with("password")) register_secret(value);
+    // Part of a password that was not escaped ends up in these, and the server's errors would show it.
+    if ((name == "host" || name == "dbname") && value.find('@', 1) != std::string_view::npos) return malformed;
+    if (name == "port" && value.find_first_not_of("0123456789,") != std::string_view::npos) return malformed;
+  }
+  return {};
+}
+
+void Connection::Release::operator()(pg_conn* connection) const { PQfinish(connection); }
+void Connection::Release::operator()(char* message) const { PQfreemem(message); }
+
+Result<Connection> Connection::open(const std::string& url, Mode mode, const StopSignal& stop) {
+  // The URL overrides what stands before it, and not what follows.
+  const auto names =
+      std::to_array<const char*>({"connect_timeout", "keepalives_idle", "keepalives_interval", "keepalives_count",
+                                  "fallback_application_name", "dbname", "client_encoding", "replication", nullptr});
+  const auto values = std::to_array<const char*>(
+      {"10", "30", "10", "3", "penstock", url.c_str(), "UTF8", mode == Mode::sql ? "false" : "database", nullptr});
+  const auto connect = [&] { return Connection(PQconnectdbParams(names.data(), values.data(), 1), stop); };
+  const auto failed = [](const Connection& attempt) { return PQstatus(attempt.connection_.get()) != CONNECTION_OK; };
+
+  Connection made = connect();
+  // libpq gives no SQLSTATE here. A server that answers a ping and still refuses has something against us.
+  const bool is_up = !failed(made) || PQpingParams(names.data(), values.data(), 1) == PQPING_OK;
+  if (failed(made) && is_up) made = connect();
+  if (failed(made)) {
+    const std::string reason = one_line(PQerrorMessage(made.connection_.get()));
+    const bool may_pass =
+        !is_up || std::ranges::any_of(std::array{"too many", "reserved", "exceeds", "the database system is"},
+                                      [&](const char* words) { return reason.find(words) != std::string::npos; });
+    return may_pass ? Error{Error::Kind::busy, reason} : config_error(reason, "check `url`");
+  }
+  PQsetNoticeReceiver(made.connection_.get(), [](void*, const PGresult*) {}, nullptr);
+  PQsetnonblocking(made.connection_.get(), 1);
+  PENSTOCK_TRY(made.run(pin_settings));
+  return made;
+}
+
+int Connection::version() const { return PQserverVersion(connection_.get()); }
+int Connection::backend_id() const { return PQbackendPID(connection_.get()); }
+
+Status Connection::check(int succeeded) const {
+  return succeeded > 0 ? Status() : transient_error(one_line(PQerrorMessage(connection_.get())));
+}
+
+Error Connection::error_in(const pg_result* result) {
+  const auto field = [&](int code) {
+    const char* text = PQresultErrorField(result, code);
+    return std::string(text == nullptr ? "" : text);
+  };
+  sqlstate_ = field(PG_DIAG_SQLSTATE);
+  if (sqlstate_.empty()) return transient_error(one_line(PQresultErrorMessage(result)));
+  const std::string message = one_line(field(PG_DIAG_MESSAGE_PRIMARY));
+  return {kind_of(sqlstate_),
+          (sqlstate_.starts_with("22") ? without_value(message) : message) + " (SQLSTATE " + sqlstate_ + ")"};
+}
+
+bool Connection::wait_for_input(StopSignal::Duration timeout) const {
+  return stop_->wait_readable(PQsocket(connection_.get()), timeout);
+}
+
+Status Connection::flush() {
+  for (int left = 0; (left = PQflush(connection_.get())) != 0;) {
+    PENSTOCK_TRY(check(left));
+    if (!stop_->wait_usable(PQsocket(connection_.get()), StopSignal::forever)) return stopped();
+    PENSTOCK_TRY(check(PQconsumeInput(connection_.get())));
+  }
+  return {};
+}
+
+Result<Rows> Connection::finish() {
+  PENSTOCK_TRY(flush());
+  Rows last(nullptr);
+  std::optional<Error> failure;
+  while (true) {
+    while (PQisBusy(connection_.get()) != 0) {
+      if (!wait_for_input(StopSignal::forever)) return stopped();
+      const Status status = check(PQconsumeInput(connection_.get()));
+      if (!status.ok()) return failure ? transient_error(failure->message) : status.error();
+    }
+    PGresult* const result = PQgetResult(connection_.get());
+    if (result == nullptr) return failure ? Result<Rows>(*failure) : last;
+    last = Rows(result);
+    const ExecStatusType status = PQresultStatus(result);
+    if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT || status == PGRES_COPY_BOTH) return last;
+    if (status == PGRES_FATAL_ERROR && !failure) failure = error_in(result);
+  }
+}
+
+Result<Rows> Connection::run(const std::string& sql, const std::vector<std::string>& parameters) {
+  sqlstate_.clear();
+  std::vector<const char*> values(parameters.size());
+  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  PENSTOCK_TRY(check(values.empty() ? PQsendQuery(connection_.get(), sql.c_str())
+                                    : PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
+                                                        nullptr, values.data(), nullptr, nullptr, 0)));
+  return finish();
+}
+
+Result<Rows> Connection::run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays) {
+  constexpr Oid text_array = 1009;
+  sqlstate_.clear();
+  const std::vector<Oid> types(arrays.size(), text_array);
+  const std::vector<int> binary(arrays.size(), 1);
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+  for (const std::string_view array : arrays) {
+    values.push_back(array.data());
+    sizes.push_back(static_cast<int>(array.size()));
+  }
+  PENSTOCK_TRY(check(PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), types.data(),
+                                       values.data(), sizes.data(), binary.data(), 0)));
+  return finish();
+}
+
+Status Connection::start_copy(const std::string& sql) { return run(sql).take_status(); }
+
+Status Connection::copy_in(const std::string& sql, const CopyInput& input) {
+  PENSTOCK_TRY(start_copy(sql));
+  Result<std::string_view> rows = input();
+  for (; rows.ok() && !rows->empty(); rows = input()) {
+    PENSTOCK_TRY(send_copied(*rows));
+    PENSTOCK_TRY(flush());
+  }
+  PENSTOCK_TRY(check(PQputCopyEnd(connection_.get(), rows.ok() ? nullptr : "withdrawn")));
+  Status status = finish().take_status();
+  return rows.ok() ? std::move(status) : rows.error();
+}
+
+Result<std::optional<std::string_view>> Connection::take_copied() {
+  char* message = nullptr;
+  copied_.reset();
+  int size = PQgetCopyData(connection_.get(), &message, 1);
+  if (size == 0) {
+    PENSTOCK_TRY(check(PQconsumeInput(connection_.get())));
+    size = PQgetCopyData(connection_.get(), &message, 1);
+  }
+  copied_.reset(message);
+  if (size >= 0) return std::optional(std::string_view(message, static_cast<std::size_t>(size)));
+  PENSTOCK_TRY(check(size == -1 ? 1 : 0));
+  PENSTOCK_TRY(finish());
+  return std::optional<std::string_view>();
+}
+
+Status Connection::send_copied(std::string_view message) {
+  PENSTOCK_TRY(check(PQputCopyData(connection_.get(), message.data(), static_cast<int>(message.size()))));
+  return check(PQflush(connection_.get()) + 1);
+}
+
+void Connection::end_replication() {
+  if (PQputCopyEnd(connection_.get(), nullptr) <= 0 || PQflush(connection_.get()) != 0) return;
+  // Closing with unread input would reset the connection, and the server might then miss our last message.
+  const StopSignal never;
+  for (const auto deadline = std::chrono::steady_clock::now() + 1s; std::chrono::steady_clock::now() < deadline;) {
+    char* message = nullptr;
+    const int size = PQgetCopyData(connection_.get(), &message, 1);
+    copied_.reset(message);
+    if (size < 0) return;
+    if (size > 0) continue;
+    never.wait_readable(PQsocket(connection_.get()), 100ms);
+    if (PQconsumeInput(connection_.get()) == 0) return;
+  }
+}
+
+}  // namespace penstock::postgres

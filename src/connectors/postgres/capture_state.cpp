@@ -1,0 +1,108 @@
+#include "connectors/postgres/capture_state.hpp"
+
+#include "core/number.hpp"
+#include "core/text.hpp"
+#include "state/packing.hpp"
+
+namespace penstock::postgres {
+namespace {
+
+constexpr const char* slot_key = "slot";
+constexpr const char* table_prefix = "table/";
+constexpr const char* request_prefix = "request/";
+
+std::string pack(const SlotState& slot) {
+  return Packer()
+      .text(slot.name)
+      .text(slot.system_id)
+      .number(slot.timeline)
+      .number(slot.epoch)
+      .number(slot.start)
+      .take();
+}
+
+std::string pack(const TableState& state) {
+  Packer packer;
+  const TableRef& table = state.table;
+  packer.number(table.oid).text(table.name.schema).text(table.name.name).number(table.is_on_search_path ? 1 : 0);
+  packer.number(state.from)
+      .number(state.overlap_end)
+      .number(state.epoch)
+      .number(state.truncates ? 1 : 0)
+      .number(state.columns_hash);
+  for (const Chunk& chunk : state.chunks)
+    packer.number(chunk.leaf).number(chunk.file).number(chunk.first_page).number(chunk.end_page);
+  return packer.take();
+}
+
+Result<TableState> unpack_table(std::string_view bytes) {
+  Unpacker in(bytes);
+  const auto oid = [&] { return static_cast<Oid>(in.number()); };
+  TableState state{{oid(), {in.text(), in.text()}, in.number() != 0},
+                   in.number(),
+                   in.number(),
+                   in.number(),
+                   in.number() != 0,
+                   in.number()};
+  while (in.has_more()) state.chunks.push_back({oid(), oid(), in.number(), in.number()});
+  PENSTOCK_TRY(in.finish());
+  return state;
+}
+
+std::map<std::string, std::string> entries_of(const CaptureState& state) {
+  std::map<std::string, std::string> entries;
+  if (state.slot) entries[slot_key] = pack(*state.slot);
+  for (const auto& [oid, table] : state.tables) entries[table_prefix + std::to_string(oid)] = pack(table);
+  for (const Oid oid : state.requests) entries[request_prefix + std::to_string(oid)] = "1";
+  return entries;
+}
+
+}  // namespace
+
+Result<CaptureState> CaptureStore::load() const {
+  CaptureState state{.requests = PENSTOCK_TRY(load_requests())};
+  for (const auto& [key, value] : PENSTOCK_TRY(store_.read(owner_, slot_key))) {
+    Unpacker in(value);
+    state.slot = {in.text(), in.text(), in.number(), in.number(), in.number()};
+    PENSTOCK_TRY(in.finish());
+  }
+  for (const auto& [key, value] : PENSTOCK_TRY(store_.read(owner_, table_prefix))) {
+    const TableState table = PENSTOCK_TRY(unpack_table(value));
+    state.tables[table.table.oid] = table;
+  }
+  return state;
+}
+
+Result<std::set<Oid>> CaptureStore::load_requests() const {
+  std::set<Oid> requests;
+  for (const auto& [key, value] : PENSTOCK_TRY(store_.read(owner_, request_prefix)))
+    requests.insert(parse_number<Oid>(std::string_view(key).substr(key.find('/') + 1)).value_or(0));
+  return requests;
+}
+
+Status CaptureStore::save(const CaptureState& before, const CaptureState& now) const {
+  std::map<std::string, std::string> old = entries_of(before);
+  StateChanges changes;
+  for (auto& [key, value] : entries_of(now)) {
+    const auto was = old.extract(key);
+    if (was.empty() || was.mapped() != value) changes.put(owner_, key, std::move(value));
+  }
+  for (const auto& [key, value] : old) changes.erase(owner_, key);
+  return store_.commit(changes);
+}
+
+Status CaptureStore::save(const TableState& table) const { return save({}, {.tables = {{table.table.oid, table}}}); }
+
+Status CaptureStore::request_snapshot(const std::string& table) const {
+  CaptureState wanted;
+  std::vector<std::string> names;
+  for (const auto& [oid, state] : PENSTOCK_TRY(load()).tables) {
+    if (selects(table, state.table)) wanted.requests.insert(oid);
+    names.push_back(state.table.is_on_search_path ? state.table.name.name : state.table.name.label());
+  }
+  if (!wanted.requests.empty()) return save({}, wanted);
+  return config_error("no table " + quoted(table) + " has been captured",
+                      names.empty() ? "run the pipeline first" : suggest(table, names));
+}
+
+}  // namespace penstock::postgres

@@ -1,0 +1,187 @@
+#include "connectors/postgres/row_statements.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "clients/postgres/quoting.hpp"
+#include "connectors/postgres/wire.hpp"
+#include "core/text.hpp"
+
+namespace penstock::postgres {
+namespace {
+
+std::string name_of(const TargetTable& table, std::size_t column) {
+  return identifier(table.target.columns[column].name);
+}
+
+std::string names_of(const TargetTable& table, const sql::ColumnSet& columns) {
+  return list_of(columns, [&](std::size_t column) { return name_of(table, column); });
+}
+
+std::string keys_match(const TargetTable& table, const sql::ColumnSet& key) {
+  return list_of(
+      key, [&](std::size_t column) { return fmt::format("t.{} = s.k{}", name_of(table, column), column); }, " AND ");
+}
+
+Error in_column(const TargetTable& table, std::size_t column, const Error& error) {
+  return error.within("column " + quoted(table.target.columns[column].name));
+}
+
+void append_number(Buffer& out, std::uint32_t number) { out.advance_to(put_number(out.room(sizeof number), number)); }
+
+std::size_t find_special(std::string_view text, std::size_t from) {
+  return bytes::find_any<'\\', '\t', '\n', '\r'>(text, from);
+}
+
+void append_escaped(Buffer& out, std::string_view text) {
+  for (std::size_t start = 0, stop = 0; start < text.size(); start = stop + 1) {
+    stop = find_special(text, start);
+    out.append(text.substr(start, stop - start));
+    if (stop == text.size()) return;
+    out.append('\\');
+    out.append(text[stop] == '\t' ? 't' : text[stop] == '\n' ? 'n' : text[stop] == '\r' ? 'r' : '\\');
+  }
+}
+
+}  // namespace
+
+Status RowStatements::append_line(const TargetTable& table, const sql::Row& row, Buffer& out) {
+  const sql::ColumnSet& columns = row.columns();
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    const Value value = row[place];
+    if (place > 0) out.append('\t');
+    if (value.is(Type::null)) {
+      out.append("\\N");
+      continue;
+    }
+    const std::size_t start = out.size();
+    const Status status = values_.write(value, table.types[columns[place]], *row.values, out);
+    if (!status.ok()) return in_column(table, columns[place], status.error());
+    const bool is_plain = value.type() >= Type::boolean && value.type() <= Type::decimal &&
+                          table.types[columns[place]].declared.kind != DeclaredType::Kind::varbinary;
+    if (is_plain || find_special(out.view(), start) == out.size()) continue;
+    field_.clear_and_trim();
+    field_.append(out.view().substr(start));
+    out.truncate(start);
+    append_escaped(out, field_.view());
+  }
+  out.append('\n');
+  return {};
+}
+
+Status RowStatements::load(const TargetTable& table, RowSpan rows) {
+  // The server works on one piece while the next is made.
+  constexpr std::size_t piece_bytes = std::size_t{64} << 10;
+  return session_.copy_in(
+      fmt::format("COPY {} ({}) FROM STDIN", table.sql_name, names_of(table, rows.front().columns())),
+      [&]() -> Result<std::string_view> {
+        bytes_.clear_and_trim();
+        for (; !rows.empty() && bytes_.size() < piece_bytes; rows = rows.subspan(1))
+          PENSTOCK_TRY(append_line(table, rows.front(), bytes_));
+        return bytes_.view();
+      });
+}
+
+Result<std::string> RowStatements::add_arrays(const TargetTable& table, RowSpan rows, char prefix) {
+  constexpr std::uint32_t text_oid = 25;
+  constexpr std::uint32_t null_size = UINT32_MAX;
+  if (array_ends_.empty()) bytes_.clear_and_trim(std::size_t{8} << 20);
+  const sql::ColumnSet& columns = rows.front().columns();
+  std::vector<std::string> selected;
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    const ColumnType& type = table.types[columns[place]];
+    // Dimensions, whether it may hold null, the items' type, their count and the lower bound.
+    for (const std::uint32_t number : {1U, 1U, text_oid, static_cast<std::uint32_t>(rows.size()), 1U})
+      append_number(bytes_, number);
+    for (const sql::Row& row : rows) {
+      append_number(bytes_, null_size);
+      if (row[place].is(Type::null)) continue;
+      const std::size_t start = bytes_.size();
+      if (const Status status = values_.write(row[place], type, *row.values, bytes_); !status.ok()) {
+        array_ends_.clear();
+        return in_column(table, columns[place], status.error());
+      }
+      const std::size_t size = bytes_.size() - start;
+      put_number(bytes_.room(0) - size - sizeof null_size, static_cast<std::uint32_t>(size));
+    }
+    array_ends_.push_back(bytes_.size());
+    selected.push_back(
+        fmt::format("unnest(${})::{} AS {}{}", array_ends_.size(), type.unbounded_name, prefix, columns[place]));
+  }
+  return join(selected, ", ");
+}
+
+Result<Rows> RowStatements::run(const std::string& sql) {
+  std::vector<std::string_view> arrays;
+  std::size_t start = 0;
+  for (const std::size_t end : std::exchange(array_ends_, {})) {
+    arrays.push_back(bytes_.view().substr(start, end - start));
+    start = end;
+  }
+  return session_.run_on_arrays(sql, arrays);
+}
+
+Status RowStatements::upsert(const TargetTable& table, const sql::ColumnSet& key, RowSpan rows) {
+  const sql::ColumnSet& columns = rows.front().columns();
+  sql::ColumnSet changed = columns;
+  // A key of any other type may equal the old one and still be spelled differently, as 1.0 and 1.00 are.
+  std::erase_if(changed, [&](std::size_t column) {
+    const DeclaredType::Kind kind = table.types[column].declared.kind;
+    return table.is_fixed[column] || (std::ranges::count(key, column) > 0 && kind <= DeclaredType::Kind::bigint);
+  });
+  const std::string assignments =
+      list_of(changed, [&](std::size_t column) { return fmt::format("{0} = excluded.{0}", name_of(table, column)); });
+  return run(fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE SELECT {} ON CONFLICT ({}) DO {}",
+                         table.sql_name, names_of(table, columns), PENSTOCK_TRY(add_arrays(table, rows, 'v')),
+                         names_of(table, key), changed.empty() ? "NOTHING" : "UPDATE SET " + assignments))
+      .take_status();
+}
+
+Result<std::uint64_t> RowStatements::update(const TargetTable& table, RowSpan keys, RowSpan rows) {
+  const sql::ColumnSet& key = keys.front().columns();
+  sql::ColumnSet changed = rows.front().columns();
+  // Where the key changes, the server must get the chance to refuse.
+  const auto keeps_key = [&](std::size_t column) {
+    const auto place = [&](const sql::Row& row) {
+      return static_cast<std::size_t>(std::ranges::find(row.columns(), column) - row.columns().begin());
+    };
+    return place(keys.front()) == key.size() ||
+           identical(keys.front()[place(keys.front())], rows.front()[place(rows.front())]);
+  };
+  std::erase_if(changed, [&](std::size_t column) { return table.is_fixed[column] && keeps_key(column); });
+  if (changed.empty()) return rows.size();
+  const std::string old_keys = PENSTOCK_TRY(add_arrays(table, keys, 'k'));
+  const std::string values = PENSTOCK_TRY(add_arrays(table, rows, 'v'));
+  const std::string assignments =
+      list_of(changed, [&](std::size_t column) { return fmt::format("{} = s.v{}", name_of(table, column), column); });
+  return PENSTOCK_TRY(run(fmt::format("UPDATE {} t SET {} FROM (SELECT {}, {}) s WHERE {}", table.own_rows(),
+                                      assignments, old_keys, values, keys_match(table, key))))
+      .affected();
+}
+
+Status RowStatements::remove(const TargetTable& table, RowSpan keys) {
+  return run(fmt::format("DELETE FROM {} t USING (SELECT {}) s WHERE {}", table.own_rows(),
+                         PENSTOCK_TRY(add_arrays(table, keys, 'k')), keys_match(table, keys.front().columns())))
+      .take_status();
+}
+
+// Rows are compared as text, since some types have no equality and others call different values equal.
+Status RowStatements::remove_one_each(const TargetTable& table, RowSpan rows) {
+  const sql::ColumnSet& columns = rows.front().columns();
+  const std::string given = list_of(columns, [&](std::size_t column) {
+    return fmt::format("k{}::{}", column, type_sql(table.types[column].declared));
+  });
+  const std::string stored = list_of(columns, [&](std::size_t column) { return "t." + name_of(table, column); });
+  return run(fmt::format(R"(
+    DELETE FROM {0} WHERE (tableoid, ctid) IN (
+      SELECT part, place FROM (
+        SELECT t.tableoid AS part, t.ctid AS place, s.count, row_number() OVER (PARTITION BY s.image) AS number
+        FROM {0} t JOIN (SELECT ROW({1})::text AS image, count(*) FROM (SELECT {2}) given GROUP BY 1) s
+          ON ROW({3})::text = s.image) found
+      WHERE number <= count))",
+                         table.own_rows(), given, PENSTOCK_TRY(add_arrays(table, rows, 'k')), stored))
+      .take_status();
+}
+
+}  // namespace penstock::postgres

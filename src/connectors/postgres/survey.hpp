@@ -1,0 +1,28 @@
+#pragma once
+
+#include <vector>
+
+#include "connectors/postgres/capture_state.hpp"
+#include "connectors/postgres/publication.hpp"
+#include "connectors/postgres/source_settings.hpp"
+
+namespace penstock::postgres {
+
+/// The tables that a source's settings select at one moment, and whether they can be captured.
+struct Survey {
+  Publication publication;
+  std::vector<SourceTable> tables;  ///< Those that can.
+  std::vector<Error> problems;      ///< With a table that is named or already captured.
+  std::vector<Error> missing;       ///< Names that no table has.
+  std::vector<Error> passed_over;   ///< With a table that only fits a pattern.
+
+  static Result<Survey> take(Connection& connection, const SourceSettings& settings, const CaptureState& state);
+
+  /// Whether a table must be published or entered in the state.
+  [[nodiscard]] bool has_news_for(const CaptureState& state) const;
+};
+
+/// False for a table that was renamed: under its new name it is a new one.
+bool is_captured(const TableRef& table, const CaptureState& state);
+
+}  // namespace penstock::postgres

@@ -1,0 +1,62 @@
+#include "connectors/postgres/target_catalog.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "clients/postgres/quoting.hpp"
+#include "core/text.hpp"
+
+namespace penstock::postgres {
+namespace {
+
+// Foreign keys are triggers too. Those that do not fire in this session do not count.
+constexpr const char* find_table = R"(
+  SELECT c.oid, nspname, relname, relkind,
+         relhasrules OR EXISTS (
+           SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgenabled IN
+             ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char"))
+         OR (SELECT count(*) + count(*) FILTER (WHERE indisexclusion) FROM pg_catalog.pg_index
+             WHERE indrelid = c.oid AND (indisunique OR indisexclusion)) > 1
+  FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass($1))";
+
+constexpr const char* list_columns = R"(
+  SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated <> '', attidentity = 'a'
+  FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
+
+/// Those that ON CONFLICT can use.
+constexpr const char* list_unique_keys = R"(
+  SELECT indexrelid, indkey[place] FROM pg_catalog.pg_index, generate_series(0, indnkeyatts - 1) place
+  WHERE indrelid = $1 AND indisunique AND indimmediate AND indisvalid AND indpred IS NULL AND indexprs IS NULL
+  ORDER BY 1, 2)";
+
+}  // namespace
+
+Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
+                                                   const sql::TableName& name) {
+  const Rows found = PENSTOCK_TRY(connection.run(find_table, {identifier(name.schema, name.name)}));
+  if (found.empty()) return std::optional<TargetTable>();
+  const Rows::Row head = found.front();
+  if ((head[3] != "r" && head[3] != "p") || head[1] == "pg_catalog" || head[2] == "penstock_marks" ||
+      head[2] == "penstock_tables")
+    return record_error(quoted(name.label()) + " is not a table that can be written", "choose another with `table`");
+  TargetTable table{.oid = head.oid(0),
+                    .target = {.name = {head.text(1), head.text(2)}, .is_order_sensitive = head.flag(4)},
+                    .sql_name = identifier(head[1], head[2]),
+                    .is_partitioned = head[3] == "p"};
+
+  std::map<std::int64_t, std::size_t> places;
+  for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_columns, {head.text(0)}))) {
+    places[row.number(0)] = table.types.size();
+    table.types.push_back(PENSTOCK_TRY(types.find(connection, row.oid(2), static_cast<std::int32_t>(row.number(3)))));
+    table.target.columns.push_back({row.text(1), table.types.back().declared, !row.flag(4), row.flag(5)});
+    table.is_fixed.push_back(row.flag(6));
+  }
+  Oid index = 0;
+  for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_unique_keys, {head.text(0)}))) {
+    if (std::exchange(index, row.oid(0)) != row.oid(0)) table.target.unique_keys.emplace_back();
+    table.target.unique_keys.back().push_back(places[row.number(1)]);
+  }
+  return std::optional(std::move(table));
+}
+
+}  // namespace penstock::postgres

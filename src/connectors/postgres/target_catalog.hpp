@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "connectors/postgres/types.hpp"
+#include "sql/database.hpp"
+
+namespace penstock::postgres {
+
+/// A destination's table, with what only PostgreSQL's statements need to know of it.
+struct TargetTable {
+  Oid oid = 0;
+  sql::Target target;
+  std::string sql_name;
+  bool is_partitioned = false;
+  std::vector<ColumnType> types;
+  /// GENERATED ALWAYS AS IDENTITY: it can be inserted, but not updated.
+  std::vector<bool> is_fixed;
+
+  /// Its rows, and not those of tables that inherit from it.
+  [[nodiscard]] std::string own_rows() const { return (is_partitioned ? "" : "ONLY ") + sql_name; }
+};
+
+/// Knows nothing of who wrote the table.
+Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
+                                                   const sql::TableName& name);
+
+}  // namespace penstock::postgres

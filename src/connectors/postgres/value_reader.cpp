@@ -1,0 +1,159 @@
+#include "connectors/postgres/value_reader.hpp"
+
+#include <array>
+#include <vector>
+
+#include "core/field_attributes.hpp"
+#include "core/number.hpp"
+#include "core/temporal_parsing.hpp"
+#include "core/text.hpp"
+
+namespace penstock::postgres {
+namespace {
+
+using Kind = DeclaredType::Kind;
+
+// The server's ISO style has fixed places after the year, which makes these far quicker than a general parser.
+
+std::int64_t two_digits(const char* at) { return (at[0] - '0') * 10 + (at[1] - '0'); }
+
+/// Takes `YYYY-MM-DD`, with any length of year.
+Date take_date(std::string_view& text) {
+  CivilDate civil{.year = 0};
+  const char* at = text.data();
+  for (; *at != '-'; ++at) civil.year = civil.year * 10 + (*at - '0');
+  if (text.back() == 'C') civil.year = 1 - civil.year;  // " BC"
+  civil.month = static_cast<int>(two_digits(at + 1));
+  civil.day = static_cast<int>(two_digits(at + 4));
+  text = {at + 6, text.end()};
+  return from_civil(civil);
+}
+
+/// Reads `HH:MM:SS[.ffffff]` as seconds and their fraction.
+Timestamp read_clock(std::string_view text) {
+  Timestamp clock{two_digits(text.data()) * 3600 + two_digits(&text[3]) * 60 + two_digits(&text[6])};
+  if (text.size() <= 8 || text[8] != '.') return clock;
+  std::int64_t unit = picos_per_second;
+  for (std::size_t at = 9; at < text.size() && is_digit(text[at]); ++at) clock.picos += (text[at] - '0') * (unit /= 10);
+  return clock;
+}
+
+/// The session's zone is UTC, so an offset adds nothing.
+Timestamp read_timestamp(std::string_view text) {
+  const Date day = take_date(text);
+  const Timestamp clock = read_clock(text.substr(1));
+  return {day.days * seconds_per_day + clock.seconds, clock.picos};
+}
+
+Value read_bytes(std::string_view hex, Arena& arena) {
+  hex.remove_prefix(2);  // `\x`
+  const auto nibble = [](char digit) { return (digit & 15) + (digit >> 6) * 9; };
+  char* const bytes = arena.allocate<char>(hex.size() / 2);
+  for (std::size_t at = 0; at < hex.size() / 2; ++at)
+    bytes[at] = static_cast<char>(nibble(hex[2 * at]) << 4 | nibble(hex[2 * at + 1]));
+  return Value::of_bytes({bytes, hex.size() / 2});
+}
+
+std::string_view take_quoted(std::string_view& text, Arena& arena) {
+  std::size_t end = 1;
+  while (text[end] != '"') end += text[end] == '\\' ? 2U : 1U;
+  char* const first = arena.allocate<char>(end);
+  char* to = first;
+  for (std::size_t at = 1; at < end; ++at) *to++ = text[text[at] == '\\' ? ++at : at];
+  text.remove_prefix(end + 1);
+  return {first, to};
+}
+
+}  // namespace
+
+Value read_scalar(std::string_view text, Kind kind, ValuePool& values) {
+  switch (kind) {
+    case Kind::boolean: return Value::of_boolean(text.front() == 't');
+    case Kind::smallint:
+    case Kind::integer:
+    case Kind::bigint:
+      if (const auto number = parse_number<std::int64_t>(text)) return Value::of_integer(*number);
+      break;
+    case Kind::real:
+      if (const auto number = parse_number<float>(text)) return Value::of_single(*number);
+      break;
+    case Kind::double_precision:
+      if (const auto number = parse_number<double>(text)) return Value::of_floating(*number);
+      break;
+    case Kind::decimal: return Value::of_decimal(text);
+    case Kind::varbinary: return read_bytes(text, values.arena());
+    case Kind::date:
+      if (is_digit(text.front())) return Value::of_date(take_date(text));
+      break;
+    case Kind::time: {
+      const Timestamp clock = read_clock(text);
+      return Value::of_time({clock.seconds * picos_per_second + clock.picos});
+    }
+    case Kind::timestamp:
+      if (is_digit(text.front())) return Value::of_timestamp(read_timestamp(text));
+      break;
+    case Kind::zoned_timestamp:
+      if (is_digit(text.front()))
+        return Value::of_zoned_timestamp(values.arena().make(ZonedTimestamp{read_timestamp(text)}));
+      break;
+    case Kind::interval:
+      if (const auto interval = parse_iso_interval(text)) return Value::of_interval(values.arena().make(*interval));
+      break;
+    default: break;
+  }
+  return Value::of_text(text);
+}
+
+Result<ValueReader> ValueReader::make(const ColumnType& type, ValuePool& values) {
+  // A native name belongs to the column, not to a value that may be copied elsewhere.
+  const auto annotate = [&](const DeclaredType& declared, std::span<const FieldAttribute> attributes) {
+    return values.annotate({{declared.kind, declared.precision, declared.scale}, attributes});
+  };
+  const DeclaredType& item = type.is_array() ? type.element : type.declared;
+  ValueReader reader;
+  reader.kind_ = type.declared.kind;
+  reader.item_kind_ = item.kind;
+  reader.delimiter_ = type.delimiter;
+  reader.annotation_ = PENSTOCK_TRY(annotate(type.declared, {}));
+  reader.item_annotation_ = PENSTOCK_TRY(annotate(item, {}));
+  if (item.kind == Kind::timestamp) {
+    reader.whole_millisecond_annotation_ =
+        PENSTOCK_TRY(annotate(item, std::array{FieldAttribute{attribute_name::nano_seconds, "0"}}));
+  }
+  return reader;
+}
+
+Value ValueReader::read_item(std::string_view text, ValuePool& values) const {
+  const Value value = read_scalar(text, item_kind_, values);
+  // Any other `nanoSeconds` follows from the value.
+  const bool is_whole = value.is(Type::timestamp) && value.timestamp().picos % (picos_per_second / 1000) == 0;
+  return value.annotated(is_whole ? whole_millisecond_annotation_ : item_annotation_);
+}
+
+Value ValueReader::read_array(std::string_view text, ValuePool& values) const {
+  const std::string_view bounds = text.starts_with('[') ? text.substr(0, text.find('=')) : "";
+  text.remove_prefix(text.find('{'));
+  const Value list = take_list(text, values);
+  if (bounds.empty()) return list;
+  const Result<Value> bounded = with_attribute(list, {bounds_attribute, bounds}, values);
+  return bounded.ok() ? *bounded : list;
+}
+
+Value ValueReader::take_list(std::string_view& text, ValuePool& values) const {
+  std::vector<Value> items;
+  const std::array item_ends{delimiter_, '}'};
+  for (text.remove_prefix(1); !consume_prefix(text, "}"); consume_prefix(text, {&delimiter_, 1})) {
+    if (text.front() == '{') {
+      items.push_back(take_list(text, values));
+    } else if (text.front() == '"') {
+      items.push_back(read_item(take_quoted(text, values.arena()), values));
+    } else {
+      const std::string_view word = text.substr(0, text.find_first_of({item_ends.data(), item_ends.size()}));
+      text.remove_prefix(word.size());
+      items.push_back(word == "NULL" ? Value().annotated(item_annotation_) : read_item(word, values));
+    }
+  }
+  return values.list(items).annotated(annotation_);
+}
+
+}  // namespace penstock::postgres

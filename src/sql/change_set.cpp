@@ -1,0 +1,177 @@
+#include "sql/change_set.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <unordered_map>
+
+#include "core/buffer.hpp"
+#include "core/json_writer.hpp"
+
+namespace penstock::sql {
+namespace {
+
+using Kind = RowChange::Kind;
+
+/// Below this many rows an upsert is as quick as a load.
+constexpr std::size_t rows_worth_loading = 64;
+
+Error row_is_missing() {
+  return record_error("the update lacks a value that the source's log did not carry, and its row is not in the table",
+                      "snapshot the table again, or give it REPLICA IDENTITY FULL");
+}
+
+bool covers(const Row& later, const Row& earlier) {
+  return &later.columns() == &earlier.columns() || std::ranges::includes(later.columns(), earlier.columns());
+}
+
+Status load_in_runs(Database& database, const Target& target, std::span<const Row> rows) {
+  for (auto first = rows.begin(); first != rows.end();) {
+    const auto last =
+        std::find_if(first, rows.end(), [&](const Row& row) { return &row.columns() != &first->columns(); });
+    PENSTOCK_TRY(database.load(target, {std::exchange(first, last), last}));
+  }
+  return {};
+}
+
+/// Gathers what happens to each row, for as long as all of it can be done as removes, then upserts, then patches.
+class Round {
+ public:
+  /// With `keeps_order`, a round has only consecutive changes of one kind, to different rows.
+  Round(Database& database, const Target& target, bool has_key, bool keeps_order)
+      : database_(database), target_(target), has_key_(has_key), keeps_order_(keeps_order) {}
+
+  Status add(const RowChange& change) {
+    if (change.moves) return move(change);
+    if (keeps_order_ && last_ != nullptr && !is_like_last(change)) PENSTOCK_TRY(finish());
+    Fate* fate = &fate_of(change.key);
+    if (!absorb(*fate, change)) {
+      PENSTOCK_TRY(finish());
+      absorb(fate_of(change.key), change);
+    }
+    last_ = &change;
+    return {};
+  }
+
+  Status finish() {
+    std::vector<Row> removed;
+    std::vector<Row> inserted;
+    std::map<const ColumnSet*, std::vector<Row>> upserted;
+    std::map<const ColumnSet*, std::array<std::vector<Row>, 2>> patched;
+    for (const Fate& fate : fates_) {
+      removed.insert(removed.end(), fate.removals, fate.key);
+      for (const RowChange* each : fate.inserts) inserted.push_back(each->row);
+      if (fate.upsert != nullptr) upserted[&fate.upsert->row.columns()].push_back(fate.upsert->row);
+      if (fate.patch == nullptr) continue;
+      auto& [keys, rows] = patched[&fate.patch->row.columns()];
+      keys.push_back(fate.key);
+      rows.push_back(fate.patch->row);
+    }
+    if (!removed.empty())
+      PENSTOCK_TRY(has_key_ ? database_.remove(target_, removed) : database_.remove_one_each(target_, removed));
+    PENSTOCK_TRY(load_in_runs(database_, target_, inserted));
+    for (const auto& [columns, rows] : upserted)
+      PENSTOCK_TRY(database_.upsert(target_, fates_.front().key.columns(), rows));
+    for (const auto& [columns, patches] : patched) {
+      if (PENSTOCK_TRY(database_.update(target_, patches[0], patches[1])) < patches[1].size()) return row_is_missing();
+    }
+    fates_.clear();
+    places_ = {};
+    identities_.reset();
+    last_ = nullptr;
+    return {};
+  }
+
+ private:
+  /// What becomes of the rows of one key.
+  struct Fate {
+    Row key;
+    std::size_t removals = 0;
+    std::vector<const RowChange*> inserts;  // Only where there is no key.
+    const RowChange* upsert = nullptr;
+    const RowChange* patch = nullptr;
+  };
+
+  [[nodiscard]] bool is_like_last(const RowChange& change) const {
+    const auto plain = [](Kind kind) { return kind == Kind::insert ? Kind::upsert : kind; };
+    return plain(change.kind) == plain(last_->kind) &&
+           (change.kind == Kind::remove || &change.row.columns() == &last_->row.columns());
+  }
+
+  /// False if the change must wait for the next round.
+  bool absorb(Fate& fate, const RowChange& change) const {
+    if (keeps_order_ && (fate.removals > 0 || !fate.inserts.empty() || fate.upsert != nullptr || fate.patch != nullptr))
+      return false;
+    if (change.kind == Kind::remove) {
+      if (fate.inserts.empty()) {
+        fate.removals = has_key_ ? 1 : fate.removals + 1;
+      } else {
+        fate.inserts.pop_back();
+      }
+      fate.upsert = fate.patch = nullptr;
+      return true;
+    }
+    if (!has_key_) {
+      fate.inserts.push_back(&change);
+      return true;
+    }
+    if (fate.patch != nullptr && !covers(change.row, fate.patch->row)) return false;
+    if (change.kind == Kind::patch) {
+      fate.patch = &change;
+      return true;
+    }
+    if (fate.upsert != nullptr && !covers(change.row, fate.upsert->row)) return false;
+    fate.upsert = &change;
+    fate.patch = nullptr;
+    return true;
+  }
+
+  Fate& fate_of(const Row& key) {
+    identity_.clear();
+    for (std::size_t place = 0; place < key.columns().size(); ++place) {
+      std::ignore = json_.write(key[place], identity_);  // A key holds nothing unknown.
+      identity_.append(',');
+    }
+    if (const auto known = places_.find(identity_.view()); known != places_.end()) return fates_[known->second];
+    places_.emplace(identities_.copy(identity_.view()), fates_.size());
+    return fates_.emplace_back(Fate{key});
+  }
+
+  /// A true update, so that foreign keys follow it.
+  Status move(const RowChange& change) {
+    PENSTOCK_TRY(finish());
+    if (PENSTOCK_TRY(database_.update(target_, {&change.key, 1}, {&change.row, 1})) > 0) return {};
+    return change.kind == Kind::patch ? row_is_missing()
+                                      : database_.upsert(target_, change.key.columns(), {&change.row, 1});
+  }
+
+  Database& database_;
+  const Target& target_;
+  bool has_key_;
+  bool keeps_order_;
+  std::vector<Fate> fates_;
+  std::unordered_map<std::string_view, std::size_t> places_;
+  Arena identities_;
+  Buffer identity_;
+  JsonWriter json_;
+  const RowChange* last_ = nullptr;
+};
+
+}  // namespace
+
+Status apply_changes(Database& database, const Target& target, std::span<const RowChange> changes, ChangeRules rules) {
+  const bool only_inserts =
+      std::ranges::all_of(changes, [](const RowChange& each) { return each.kind == Kind::insert; });
+  if (only_inserts && (!rules.has_key || (rules.may_load && changes.size() >= rows_worth_loading))) {
+    std::vector<Row> rows(changes.size());
+    std::ranges::transform(changes, rows.begin(), &RowChange::row);
+    return load_in_runs(database, target, rows);
+  }
+  const bool keeps_order = target.is_order_sensitive || (!rules.has_key && !target.unique_keys.empty()) ||
+                           !std::ranges::all_of(changes, &RowChange::has_exact_key);
+  Round round(database, target, rules.has_key, keeps_order);
+  for (const RowChange& change : changes) PENSTOCK_TRY(round.add(change));
+  return round.finish();
+}
+
+}  // namespace penstock::sql

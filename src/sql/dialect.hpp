@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/schema.hpp"
+#include "sql/table_name.hpp"
+
+namespace penstock::sql {
+
+/// Indexes into a Target's columns, ascending.
+using ColumnSet = std::vector<std::size_t>;
+/// The names and types of the columns that a source's catalogue last declared for a table.
+using SeenColumns = std::map<std::string, std::string>;
+
+/// A table of the destination.
+struct Target {
+  struct Column {
+    std::string name;
+    DeclaredType type;
+    bool nullable = true;
+    bool is_generated = false;
+  };
+
+  TableName name;
+  std::vector<Column> columns;
+  std::vector<ColumnSet> unique_keys;
+  /// Triggers, foreign keys or a second unique key can tell in which order its rows change.
+  bool is_order_sensitive = false;
+  bool is_ours = false;  ///< Penstock created it.
+  /// The source tables that this destination has written to it.
+  std::map<std::string, SeenColumns> origins;
+  bool has_other_writers = false;
+};
+
+struct Alteration {
+  enum class Kind : std::uint8_t { add, retype, allow_null, drop };
+
+  Kind kind;
+  Column column;  ///< As it is to be.
+};
+
+/// What can be said of one kind of database without asking it.
+class Dialect {
+ public:
+  virtual ~Dialect() = default;
+
+  /// The nearest type that it has; undeclared if it has none.
+  [[nodiscard]] virtual DeclaredType stored_type(const DeclaredType& type) const = 0;
+  /// A record error if the name cannot be a table's or column's.
+  [[nodiscard]] virtual Status check_name(std::string_view name) const = 0;
+  /// What a person would run.
+  [[nodiscard]] virtual std::string sql_for(const Target& target, const Alteration& alteration) const = 0;
+};
+
+}  // namespace penstock::sql

@@ -1,0 +1,178 @@
+#include "sql/tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/log.hpp"
+
+namespace penstock::sql {
+namespace {
+
+using Kind = DeclaredType::Kind;
+
+/// What the database says against a table's layout is never the fault of one row.
+Status as_fatal(Status status, const TableName& table) {
+  if (status.ok() || status.error().kind == Error::Kind::transient) return status;
+  return fatal_error(status.error().message, status.error().remedy).within("table " + quoted(table.label()));
+}
+
+}  // namespace
+
+Result<Tables::Known*> Tables::look_up(const TableName& name) {
+  if (const auto known = known_.find(name); known != known_.end() && known->second->target) return known->second.get();
+  PENSTOCK_TRY(database_.dialect().check_name(name.schema));
+  PENSTOCK_TRY(database_.dialect().check_name(name.name));
+  auto known = std::make_shared<Known>(PENSTOCK_TRY(database_.describe(name)));
+  if (known->target) {
+    std::shared_ptr<Known>& same = known_[known->target->name];
+    if (same && same->target) known = same;
+    same = known;
+  }
+  return (known_[name] = known).get();
+}
+
+Result<const Target*> Tables::find(const TableName& name) {
+  const std::optional<Target>& target = PENSTOCK_TRY(look_up(name))->target;
+  return target ? &*target : nullptr;
+}
+
+Result<const Target*> Tables::fit(const Change& change, const std::string& origin) {
+  const TableName name = change.target.owned();
+  if (change.kind == Change::Kind::remove) return find(name);
+  Known& known = *PENSTOCK_TRY(look_up(name));
+  TableSchema schema = wanted_schema(change, database_.dialect());
+  if (known.target && known.fitted[origin] == schema.columns) return &*known.target;
+
+  if (!known.target) {
+    PENSTOCK_TRY(create(name, schema));
+  } else {
+    const auto before = known.target->origins.find(origin);
+    const bool is_new = before == known.target->origins.end();
+    if (is_new && change.is_snapshot && PENSTOCK_TRY(database_.has_rows(*known.target))) {
+      news_.emplace_back(
+          true, fmt::format("table {} has rows already; any that the source lacks will stay", quoted(name.label())));
+    }
+    PENSTOCK_TRY(
+        adapt(name, PENSTOCK_TRY(plan_drift(*known.target, schema.columns, is_new ? SeenColumns() : before->second,
+                                            policy_, database_.dialect()))));
+  }
+  PENSTOCK_TRY(note_origin(*known.target, origin, seen_in(schema.columns)));
+  known.fitted[origin] = std::move(schema.columns);
+  return &*known.target;
+}
+
+Result<std::vector<TableName>> Tables::targets_of_marker(const Change& marker, const std::string& origin) {
+  std::vector<TableName> names = PENSTOCK_TRY(database_.targets_of(origin));
+  // A marker reaches every branch, so a table that has never had its rows is taken only by its own name.
+  if (names.empty() && !marker.origin.name.empty() && marker.target.name == marker.origin.name)
+    names.push_back(marker.target.owned());
+  return names;
+}
+
+Status Tables::declare(const Change& marker, const std::string& origin) {
+  const TableSchema schema = wanted_schema(marker, database_.dialect());
+  if (std::ranges::any_of(schema.columns, [](const Column& each) { return each.type.kind == Kind::undeclared; }))
+    return {};
+  for (const TableName& name : PENSTOCK_TRY(targets_of_marker(marker, origin))) {
+    Known& known = *PENSTOCK_TRY(look_up(name));
+    if (!known.target) {
+      PENSTOCK_TRY(create(name, schema));
+    } else {
+      const auto before = known.target->origins.find(origin);
+      if (before == known.target->origins.end()) continue;
+      const Result<Drift> drift =
+          plan_drift(*known.target, schema.columns, before->second, policy_, database_.dialect());
+      if (!drift.ok()) {
+        news_.emplace_back(true, "the next change will stop the pipeline: " + drift.error().text());
+        continue;
+      }
+      PENSTOCK_TRY(adapt(name, *drift));
+    }
+    PENSTOCK_TRY(note_origin(*known.target, origin, seen_in(schema.columns)));
+    known.fitted.erase(origin);
+  }
+  return {};
+}
+
+Result<std::vector<TableName>> Tables::to_empty(const Change& truncate, const std::string& origin) {
+  std::vector<TableName> names;
+  for (const TableName& name : PENSTOCK_TRY(targets_of_marker(truncate, origin))) {
+    const Target* target = PENSTOCK_TRY(find(name));
+    if (target == nullptr) continue;
+    if (target->has_other_writers || target->origins.size() > target->origins.count(origin)) {
+      return fatal_error(
+          fmt::format("{} was truncated, but table {} also holds rows from elsewhere", quoted(origin),
+                      quoted(name.label())),
+          "set `onTruncate: skip` and remove its rows yourself; penstock_tables lists who writes the table");
+    }
+    names.push_back(target->name);
+  }
+  if (names.empty()) news_.emplace_back(false, quoted(origin) + " was truncated, and no table here has its rows");
+  return names;
+}
+
+Status Tables::create(const TableName& name, const TableSchema& schema) {
+  PENSTOCK_TRY(check_creatable(name, schema, database_.dialect()));
+  has_changed_ = true;
+  PENSTOCK_TRY(as_fatal(database_.create(name, schema), name));
+  std::optional<Target>& target = known_[name]->target = PENSTOCK_TRY(database_.describe(name));
+  if (!target) return fatal_error("table " + quoted(name.label()) + " cannot be found after creating it");
+  target->is_ours = true;
+  known_[target->name] = known_[name];
+  news_.emplace_back(false, "created table " + quoted(target->name.label()));
+  return {};
+}
+
+Status Tables::adapt(const TableName& name, const Drift& drift) {
+  for (const std::string& difference : drift.kept)
+    news_.emplace_back(true, fmt::format("table {}: {}; kept as it is", quoted(name.label()), difference));
+  if (drift.alterations.empty()) return {};
+  PENSTOCK_TRY(before_altering_());
+  has_changed_ = true;
+  Known& known = *known_[name];
+  for (const Alteration& alteration : drift.alterations) {
+    PENSTOCK_TRY(as_fatal(database_.alter(*known.target, alteration), name));
+    news_.emplace_back(false, database_.dialect().sql_for(
+                                  *known.target, {alteration.kind, {alteration.column.name, alteration.column.type}}));
+    const Column& column = alteration.column;
+    if (alteration.kind == Alteration::Kind::add && !column.lineage.in_older_rows &&
+        (column.default_value || column.lineage.copy_of.empty())) {
+      news_.emplace_back(
+          true, fmt::format("table {}: new column {} is null in the rows that were there, which may differ from the "
+                            "source; `penstock pipelines snapshot` copies a table again",
+                            quoted(name.label()), quoted(column.name)));
+    }
+  }
+  known = {PENSTOCK_TRY(database_.describe(name))};
+  return {};
+}
+
+Status Tables::note_origin(Target& target, const std::string& origin, SeenColumns seen) {
+  const auto [entry, is_new] = target.origins.try_emplace(origin);
+  if (!is_new && entry->second == seen) return {};
+  entry->second = std::move(seen);
+  has_changed_ = true;
+  return database_.save_origin(target, origin);
+}
+
+void Tables::confirm() {
+  for (const auto& [is_warning, text] : std::exchange(news_, {})) {
+    if (!is_warning) log::info(id_ + ": " + text);
+    if (is_warning && warned_.insert(text).second) log::warn(id_ + ": " + text);
+  }
+  has_changed_ = false;
+}
+
+void Tables::discard() {
+  news_.clear();
+  if (has_changed_) forget();
+}
+
+void Tables::forget() {
+  known_.clear();
+  news_.clear();
+  has_changed_ = false;
+}
+
+}  // namespace penstock::sql

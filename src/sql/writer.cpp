@@ -1,0 +1,159 @@
+#include "sql/writer.hpp"
+
+#include <algorithm>
+
+#include "sql/applier.hpp"
+
+namespace penstock::sql {
+namespace {
+
+class Writer final : public Destination {
+ public:
+  Writer(std::unique_ptr<Database> database, const WriteSettings& settings, Context context)
+      : database_(std::move(database)), context_(std::move(context)), applier_(*database_, settings, context_.id) {}
+
+  Result<Marks> open() override { return held_ = PENSTOCK_TRY(database_->open()); }
+
+  Status write(std::span<const Delivery> deliveries) override {
+    if (deliveries.empty()) return {};
+    deliveries_ = deliveries;
+    collect_items();
+    const Marks marks = with_marks_of(deliveries);
+    const bool commits = !deliveries.back().is_inside_transaction;
+    // A commit for nothing would be logged, and a source on the same server would then have news again.
+    const bool has_work =
+        !items_.empty() || is_open_ || std::ranges::any_of(marks, [](auto& each) { return each.second.retired; });
+    if (has_work) {
+      Status status = attempt(marks, commits, /*checks_at_once=*/false);
+      // A deferred constraint failed, which names no row.
+      if (failed_in_commit_ && status.error().kind == Error::Kind::record)
+        status = attempt(marks, commits, /*checks_at_once=*/true);
+      PENSTOCK_TRY(std::move(status));
+      is_open_ = !commits;
+    }
+    unsaved_ = has_work && commits ? Marks() : marks;
+    for (const auto& [key, mark] : marks) held_[key] = mark;
+    return {};
+  }
+
+  /// A write that can commit does.
+  Status sync() override { return {}; }
+
+ private:
+  void collect_items() {
+    static const std::string no_source;
+    items_.clear();
+    for (std::uint32_t delivery = 0; delivery < deliveries_.size(); ++delivery) {
+      const Delivery& each = deliveries_[delivery];
+      for (std::uint32_t record = 0; record < each.ends.size(); ++record) {
+        Item item{&Change::at(each.record(record)), nullptr, each.mark != nullptr ? &each.mark->source : &no_source,
+                  delivery, record};
+        if (record > 0 && is_key_change(*items_.back().change, *item.change)) {
+          item.leaving = items_.back().change;
+          items_.pop_back();
+        }
+        items_.push_back(item);
+      }
+    }
+  }
+
+  static bool is_key_change(const Change& first, const Change& second) {
+    return first.is_key_change && second.is_key_change && first.kind == Change::Kind::remove &&
+           second.kind == Change::Kind::insert && first.target == second.target && first.key.is(Type::map) &&
+           second.key.is(Type::map);
+  }
+
+  /// What the next commit must store. A replay must not move a mark back.
+  [[nodiscard]] Marks with_marks_of(std::span<const Delivery> deliveries) const {
+    Marks marks = unsaved_;
+    for (const Delivery& delivery : deliveries) {
+      if (delivery.mark == nullptr) continue;
+      const auto held = held_.find(delivery.mark->key());
+      const bool is_behind = !delivery.mark->retired && held != held_.end() && held->second.is_past(*delivery.mark);
+      marks[delivery.mark->key()] = is_behind ? held->second : *delivery.mark;
+    }
+    return marks;
+  }
+
+  Status attempt(const Marks& marks, bool commits, bool checks_at_once) {
+    failed_in_commit_ = false;
+    Status status = [&]() -> Status {
+      if (!PENSTOCK_TRY(database_->start_write(commits))) return {};
+      if (checks_at_once) PENSTOCK_TRY(database_->check_constraints_at_once());
+      if (!items_.empty()) PENSTOCK_TRY(apply_all());
+      Status ended = database_->end_write(marks);
+      failed_in_commit_ = !ended.ok() && !is_open_;
+      return ended;
+    }();
+    if (!status.ok()) {
+      database_->undo_write(status.error());
+      applier_.tables().forget();
+    }
+    return status;
+  }
+
+  Status apply_all() {
+    // Where keys keep turning out to exist, loading is tried ever less often.
+    if (writes_until_load_ > 0) {
+      --writes_until_load_;
+    } else if (PENSTOCK_TRY(try_to_apply(items_, /*may_load=*/true))) {
+      failed_loads_ = 0;
+      return {};
+    } else {
+      writes_until_load_ = (1U << std::min(failed_loads_++, 6U)) - 1;
+    }
+    return apply_or_refuse(items_);
+  }
+
+  /// Halves the items until those that the database refuses stand alone.
+  Status apply_or_refuse(std::span<const Item> items) {
+    if (PENSTOCK_TRY(try_to_apply(items, /*may_load=*/false))) return {};
+    if (items.size() == 1) return refuse(items.front(), cause_);
+    PENSTOCK_TRY(apply_or_refuse(items.first(items.size() / 2)));
+    return apply_or_refuse(items.subspan(items.size() / 2));
+  }
+
+  /// False if a row is at fault; then nothing has changed.
+  Result<bool> try_to_apply(std::span<const Item> items, bool may_load) {
+    PENSTOCK_TRY(database_->set_savepoint());
+    Status status = applier_.apply(items, may_load);
+    if (!status.ok() && status.error().kind != Error::Kind::record) {
+      const Item* misfit = status.error().kind == Error::Kind::transient ? nullptr : applier_.misfit();
+      return misfit != nullptr ? refuse(*misfit, status.error()) : std::move(status);
+    }
+    PENSTOCK_TRY(database_->release_savepoint(/*roll_back=*/!status.ok()));
+    status.ok() ? applier_.tables().confirm() : applier_.tables().discard();
+    if (!status.ok()) cause_ = status.error();
+    return status.ok();
+  }
+
+  Status refuse(const Item& item, const Error& cause) const {
+    const bool is_marker = item.change->kind == Change::Kind::truncate || item.change->kind == Change::Kind::declare;
+    return context_.refuse(deliveries_[item.delivery], item.record,
+                           is_marker ? fatal_error(cause.message, cause.remedy) : cause);
+  }
+
+  std::unique_ptr<Database> database_;
+  Context context_;
+  Applier applier_;
+  Marks held_;
+  Marks unsaved_;
+  bool is_open_ = false;
+  unsigned failed_loads_ = 0;
+  unsigned writes_until_load_ = 0;
+
+  // For the write in work.
+  std::span<const Delivery> deliveries_;
+  std::vector<Item> items_;
+  Error cause_;
+  bool failed_in_commit_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> make_writer(std::unique_ptr<Database> database, const WriteSettings& settings,
+                                         const Context& context) {
+  return std::make_unique<Writer>(std::move(database), settings, context);
+}
+
+}  // namespace penstock::sql
