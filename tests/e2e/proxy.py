@@ -1,0 +1,78 @@
+"""A loopback TCP proxy that breaks the way a network does."""
+
+import socket
+import threading
+from contextlib import suppress
+
+
+class Proxy:
+    """Passes connections to its own `port` on to the given one.
+
+    `cut` and `go_silent` affect the connections that are open at that moment. Later ones work.
+    """
+
+    def __init__(self, port):
+        self._target = ("127.0.0.1", port)
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self._links = []
+        self.port = self._listener.getsockname()[1]
+        self._acceptor = threading.Thread(target=self._accept, daemon=True)
+        self._acceptor.start()
+
+    def cut(self):
+        """Closes both ends."""
+        for link in list(self._links):
+            link.close()
+
+    def go_silent(self):
+        """Drops all that either end sends, and tells neither when the other closes."""
+        for link in list(self._links):
+            link.silent = True
+
+    def close(self):
+        hang_up(self._listener)
+        self._acceptor.join()
+        self.cut()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                client, _ = self._listener.accept()
+                try:
+                    server = socket.create_connection(self._target)
+                except OSError:
+                    hang_up(client)
+                    continue
+                link = Link(client, server)
+                self._links.append(link)
+                link.start()
+
+
+class Link:
+    def __init__(self, client, server):
+        self.silent = False
+        self._ends = (client, server)
+
+    def start(self):
+        for ends in (self._ends, self._ends[::-1]):
+            threading.Thread(target=self._pump, args=ends, daemon=True).start()
+
+    def close(self):
+        for end in self._ends:
+            hang_up(end)
+
+    def _pump(self, sender, receiver):
+        with suppress(OSError):
+            receiver.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            while data := sender.recv(65536):
+                if not self.silent:
+                    receiver.sendall(data)
+        if not self.silent:
+            self.close()
+
+
+def hang_up(end):
+    # Closing alone would not wake a thread that waits on the socket.
+    with suppress(OSError):
+        end.shutdown(socket.SHUT_RDWR)
+    end.close()
