@@ -39,6 +39,10 @@ std::string Bookkeeping::sql_to_create() const {
       marks_, tables_);
 }
 
+std::string Bookkeeping::sql_to_forget_marks() const {
+  return "DELETE FROM " + marks_ + " WHERE writer = " + literal(writer_);
+}
+
 Result<bool> Bookkeeping::exists(Connection& connection) const {
   return PENSTOCK_TRY(
              connection.run("SELECT to_regclass($1) IS NOT NULL AND to_regclass($2) IS NOT NULL", {marks_, tables_}))
@@ -84,7 +88,7 @@ Result<Marks> Bookkeeping::load_marks(Connection& connection) const {
   bool has_rows = false;
   for (const Rows::Row table : written)
     has_rows = has_rows || !PENSTOCK_TRY(connection.run("SELECT FROM " + table.text(0) + " LIMIT 1")).empty();
-  if (!has_rows) PENSTOCK_TRY(connection.run("DELETE FROM " + marks_ + " WHERE writer = $1", {writer_}));
+  if (!has_rows) PENSTOCK_TRY(connection.run(sql_to_forget_marks() + " AND source <> ''"));
 
   Marks marks;
   Arena arena;

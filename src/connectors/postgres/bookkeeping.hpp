@@ -19,6 +19,7 @@ class Bookkeeping {
 
   /// What an administrator can run in our place.
   [[nodiscard]] std::string sql_to_create() const;
+  [[nodiscard]] std::string sql_to_forget_marks() const;
   Result<bool> exists(Connection& connection) const;
   Status create(Connection& connection) const;
   /// Takes the lock that one session of a writer holds. Gives 0, or the process that has it.

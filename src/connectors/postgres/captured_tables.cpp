@@ -70,6 +70,9 @@ Result<std::optional<Relation>> CapturedTables::relate(Oid oid, char identity,
     places.push_back(is_left_out ? Shape::absent : columns.size());
     if (is_left_out) continue;
     columns.push_back(known != now.columns.end() ? *known : column);
+    // One that has been retyped since still tells whether older rows may have a value.
+    if (const auto named = std::ranges::find(now.columns, column.name, &SourceColumn::name); named != now.columns.end())
+      columns.back().default_value = named->default_value;
     is_identity.push_back(in_identity);
     if (in_identity) key.push_back(column.name);
   }

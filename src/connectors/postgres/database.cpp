@@ -8,11 +8,13 @@
 #include "connectors/postgres/row_statements.hpp"
 #include "connectors/postgres/server.hpp"
 #include "core/log.hpp"
+#include "state/packing.hpp"
 
 namespace penstock::postgres {
 namespace {
 
 using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
 using sql::Alteration;
 using sql::Target;
 using RowSpan = std::span<const sql::Row>;
@@ -24,11 +26,16 @@ class Database final : public sql::Database {
         server_(settings.url, context_.once),
         books_(settings.state_schema, context_.state_owner, settings.route()) {}
 
+  ~Database() override {
+    if (last_commit_ != noted_commit_) note_commit();
+  }
+
   Result<Marks> open() override {
     PENSTOCK_TRY(connect());
     PENSTOCK_TRY(books_.create(session_.connection()));
     Marks marks = PENSTOCK_TRY(books_.load_marks(session_.connection()));
     last_commit_ = PENSTOCK_TRY(books_.last_commit(session_.connection()));
+    PENSTOCK_TRY(check_against_state());
     return marks;
   }
 
@@ -54,6 +61,7 @@ class Database final : public sql::Database {
     }
     last_commit_ = attempted_commit_;
     session_.forget();
+    if (Clock::now() >= next_note_) note_commit();
     return {};
   }
 
@@ -144,6 +152,32 @@ class Database final : public sql::Database {
  private:
   [[nodiscard]] const TargetTable& table_of(const Target& target) const { return tables_.at(target.name); }
 
+  /// The state folder remembers a recent commit, by which a database that was restored or replaced is recognised.
+  void note_commit() {
+    StateChanges changes;
+    changes.put(context_.state_owner, "commit", Packer().number(last_commit_).take());
+    if (context_.state.commit(changes).ok()) noted_commit_ = last_commit_;
+    next_note_ = Clock::now() + 1s;
+  }
+
+  Status check_against_state() {
+    const auto entries = PENSTOCK_TRY(context_.state.read(context_.state_owner, "commit"));
+    const std::uint64_t noted = entries.empty() ? 0 : Unpacker(entries.begin()->second).number();
+    noted_commit_ = last_commit_;
+    if (last_commit_ >= noted) return {};
+    if (last_commit_ != 0) return commits_are_lost();
+    log::warn(context_.id +
+              ": this database has none of what was delivered before; to deliver that again, use "
+              "`penstock pipelines snapshot` or remove the state folder");
+    return {};
+  }
+
+  [[nodiscard]] Error commits_are_lost() const {
+    return fatal_error("the database lacks commits of this destination, as after a restore or failover",
+                       "copy the tables again with `penstock pipelines snapshot`, and then run `" +
+                           books_.sql_to_forget_marks() + "`");
+  }
+
   Status connect() {
     session_.disconnect();
     Connection connection = PENSTOCK_TRY(server_.connect(context_.stop));
@@ -178,10 +212,9 @@ class Database final : public sql::Database {
         session_.forget();
         return false;
       }
-      if (found != last_commit_) {
-        return fatal_error("the database has lost commits of this destination, or another Penstock has written for it",
-                           "after a failover or restore, copy the tables again with `penstock pipelines snapshot`");
-      }
+      if (found < last_commit_) return commits_are_lost();
+      if (found > last_commit_)
+        return fatal_error("another Penstock has written for this pipeline and destination", "give each its own id");
       const Status replayed = session_.replay();
       if (replayed.ok()) return true;
       return replayed.error().kind == Error::Kind::transient
@@ -204,6 +237,8 @@ class Database final : public sql::Database {
   bool will_commit_ = true;
   std::uint64_t last_commit_ = 0;
   std::uint64_t attempted_commit_ = 0;
+  std::uint64_t noted_commit_ = 0;
+  Clock::time_point next_note_;
 };
 
 }  // namespace

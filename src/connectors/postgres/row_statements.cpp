@@ -71,6 +71,7 @@ Status RowStatements::append_line(const TargetTable& table, const sql::Row& row,
 }
 
 Status RowStatements::load(const TargetTable& table, RowSpan rows) {
+  if (!table.takes_copy) return run(PENSTOCK_TRY(insertion(table, rows))).take_status();
   // The server works on one piece while the next is made.
   constexpr std::size_t piece_bytes = std::size_t{64} << 10;
   return session_.copy_in(
@@ -112,6 +113,11 @@ Result<std::string> RowStatements::add_arrays(const TargetTable& table, RowSpan 
   return join(selected, ", ");
 }
 
+Result<std::string> RowStatements::insertion(const TargetTable& table, RowSpan rows) {
+  return fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE SELECT {}", table.sql_name,
+                     names_of(table, rows.front().columns()), PENSTOCK_TRY(add_arrays(table, rows, 'v')));
+}
+
 Result<Rows> RowStatements::run(const std::string& sql) {
   std::vector<std::string_view> arrays;
   std::size_t start = 0;
@@ -132,9 +138,8 @@ Status RowStatements::upsert(const TargetTable& table, const sql::ColumnSet& key
   });
   const std::string assignments =
       list_of(changed, [&](std::size_t column) { return fmt::format("{0} = excluded.{0}", name_of(table, column)); });
-  return run(fmt::format("INSERT INTO {} AS t ({}) OVERRIDING SYSTEM VALUE SELECT {} ON CONFLICT ({}) DO {}",
-                         table.sql_name, names_of(table, columns), PENSTOCK_TRY(add_arrays(table, rows, 'v')),
-                         names_of(table, key), changed.empty() ? "NOTHING" : "UPDATE SET " + assignments))
+  return run(fmt::format("{} ON CONFLICT ({}) DO {}", PENSTOCK_TRY(insertion(table, rows)), names_of(table, key),
+                         changed.empty() ? "NOTHING" : "UPDATE SET " + assignments))
       .take_status();
 }
 

@@ -28,6 +28,7 @@ class RowStatements {
   Status append_line(const TargetTable& table, const sql::Row& row, Buffer& out);
   /// Adds a parameter for each column. Gives the list that selects them as `prefix` and the column's index.
   Result<std::string> add_arrays(const TargetTable& table, RowSpan rows, char prefix);
+  Result<std::string> insertion(const TargetTable& table, RowSpan rows);
   Result<Rows> run(const std::string& sql);
 
   Session& session_;

@@ -16,7 +16,8 @@ constexpr const char* find_table = R"(
            SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgenabled IN
              ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char"))
          OR (SELECT count(*) + count(*) FILTER (WHERE indisexclusion) FROM pg_catalog.pg_index
-             WHERE indrelid = c.oid AND (indisunique OR indisexclusion)) > 1
+             WHERE indrelid = c.oid AND (indisunique OR indisexclusion)) > 1,
+         relhasrules OR row_security_active(c.oid)
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass($1))";
 
 constexpr const char* list_columns = R"(
@@ -42,7 +43,8 @@ Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeC
   TargetTable table{.oid = head.oid(0),
                     .target = {.name = {head.text(1), head.text(2)}, .is_order_sensitive = head.flag(4)},
                     .sql_name = identifier(head[1], head[2]),
-                    .is_partitioned = head[3] == "p"};
+                    .is_partitioned = head[3] == "p",
+                    .takes_copy = !head.flag(5)};
 
   std::map<std::int64_t, std::size_t> places;
   for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_columns, {head.text(0)}))) {

@@ -14,6 +14,7 @@ struct TargetTable {
   sql::Target target;
   std::string sql_name;
   bool is_partitioned = false;
+  bool takes_copy = true;  ///< COPY is refused under row security, and passes rules by.
   std::vector<ColumnType> types;
   /// GENERATED ALWAYS AS IDENTITY: it can be inserted, but not updated.
   std::vector<bool> is_fixed;

@@ -132,6 +132,7 @@ class DestinationTables final : public VerifiedDestination {
     const auto [entry, is_new] = expected_.try_emplace(table ? table->target.name : name, table);
     if (is_new && table) {
       TargetTable& copy = entry->second.copy = *table;
+      copy.takes_copy = true;
       copy.sql_name = fmt::format("pg_temp.penstock_expected_{}", expected_.size());
       PENSTOCK_TRY(
           session_.run(fmt::format("CREATE TABLE {} AS SELECT * FROM {} LIMIT 0", copy.sql_name, table->sql_name)));

@@ -1,3 +1,4 @@
+#include <array>
 #include <vector>
 
 #include "formats/opencdc/envelope.hpp"
@@ -5,28 +6,55 @@
 namespace penstock::opencdc {
 namespace {
 
-void set_metadata(Record& record, std::string_view key, Value text, ValuePool& values) {
-  record.metadata = Field(key).set(record.metadata.is(Type::map) ? record.metadata : values.map({}), text, values);
+void set_metadata(Record& record, const Field& entry, Value text, ValuePool& values) {
+  record.metadata = entry.set(record.metadata.is(Type::map) ? record.metadata : values.map({}), text, values);
 }
 
-void list_unknowns(Record& record, Value& image, std::string_view listing_key, ValuePool& values) {
-  if (!image.is(Type::map)) return;
-  std::vector<std::string_view> known_names;
-  std::vector<Value> known;
-  std::vector<Value> unknown_names;
-  for (std::size_t index = 0; index < image.items().size(); ++index) {
-    const std::string_view name = image.shape().names[index];
-    if (image.items()[index].is(Type::unknown)) {
-      unknown_names.push_back(Value::of_text(name));
-    } else {
-      known_names.push_back(name);
-      known.push_back(image.items()[index]);
+/// Moves one image's unknown columns to a metadata entry. Every delete from a table has the same ones.
+class UnknownLister {
+ public:
+  explicit UnknownLister(std::string_view key) : entry_(key) {}
+
+  void list(Record& record, Value& image, ValuePool& values) {
+    if (!has_unknown_column(image)) return;
+    known_.clear();
+    places_.clear();
+    for (const Value& value : image.items()) {
+      if (value.is(Type::unknown)) continue;
+      known_.push_back(value);
+      places_.push_back(static_cast<std::size_t>(&value - image.items().data()));
     }
+    Plan& plan = plans_[image.shape().id % plans_.size()];
+    if (plan.shape_id != image.shape().id || plan.known_places != places_) plan = make_plan(image, values);
+    image = values.map(*plan.known_shape, known_);
+    set_metadata(record, entry_, plan.listing, values);
   }
-  if (unknown_names.empty()) return;
-  image = values.map(**values.shape(known_names), known);
-  set_metadata(record, listing_key, values.copy_text(to_json(Value::of_list(unknown_names))), values);
-}
+
+ private:
+  struct Plan {
+    std::uint64_t shape_id = 0;
+    std::vector<std::size_t> known_places;
+    const Shape* known_shape = nullptr;
+    Value listing;
+  };
+
+  Plan make_plan(Value image, ValuePool& values) const {
+    std::vector<std::string_view> known_names;
+    std::vector<Value> unknown_names;
+    for (std::size_t index = 0; index < image.items().size(); ++index) {
+      const std::string_view name = image.shape().names[index];
+      image.items()[index].is(Type::unknown) ? unknown_names.push_back(Value::of_text(name))
+                                             : known_names.push_back(name);
+    }
+    return {image.shape().id, places_, *values.shape(known_names),
+            values.copy_text(to_json(Value::of_list(unknown_names)))};
+  }
+
+  Field entry_;
+  std::array<Plan, 8> plans_;
+  std::vector<Value> known_;
+  std::vector<std::size_t> places_;
+};
 
 }  // namespace
 
@@ -34,23 +62,24 @@ Record with_extensions_in_metadata(Record record, ValuePool& values) {
   if (record.marker == Marker::truncate) {
     record.operation = Operation::remove;
     record.key = record.before = record.after = Value();
-    set_metadata(record, truncate_key, Value::of_text("true"), values);
+    set_metadata(record, Field(truncate_key), Value::of_text("true"), values);
   }
-  list_unknowns(record, record.before, unknown_before_key, values);
-  list_unknowns(record, record.after, unknown_after_key, values);
+  thread_local UnknownLister of_before(unknown_before_key);
+  thread_local UnknownLister of_after(unknown_after_key);
+  of_before.list(record, record.before, values);
+  of_after.list(record, record.after, values);
   return record;
 }
 
 Status EnvelopeWriter::write(const Record& record, ValuePool& values, Buffer& out) {
-  if (!record.is_marker()) [[likely]] {
-    // Unknown columns are rare, so they are looked for only after the JSON writer has met one.
+  if (!record.is_change()) return {};
+  if (!record.is_marker() && !has_unknown_column(record.before)) [[likely]] {
+    // They are rare in an after image, so there they are looked for only once the JSON writer has met one.
     const std::size_t start = out.size();
     if (write_members(record, out).ok()) [[likely]] {
       return {};
     }
     out.truncate(start);
-  } else if (record.marker != Marker::truncate) {
-    return {};
   }
   return write_members(with_extensions_in_metadata(record, values), out);
 }
