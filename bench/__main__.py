@@ -1,28 +1,10 @@
 """Runs the named workloads, or all of them, and prints the table. A missed target is shown; a wrong output fails."""
 
-import statistics
+import signal
 import sys
 
 from bench import BenchError, table
-from bench.contenders import Figures
-from bench.targets import Result, Results
-from bench.workloads import WORKLOADS, Workload
-
-
-def measure(workload: Workload) -> Results:
-    contenders = [contender for contender in workload.contenders if contender.is_available()]
-    runs: dict[str, list[Figures]] = {contender.name: [] for contender in contenders}
-    for repeat in range(1, workload.repeats + 1):
-        for contender in contenders:
-            figures = contender.run()
-            runs[contender.name].append(figures)
-            progress = f"{workload.name} {repeat}/{workload.repeats} {contender.name}"
-            print(f"{progress}: {figures.wall:.3f} s wall, {figures.cpu:.3f} s CPU", file=sys.stderr)
-    return {contender.name: Result(contender.data.records, median(runs[contender.name])) for contender in contenders}
-
-
-def median(runs: list[Figures]) -> Figures:
-    return Figures(*map(statistics.median, zip(*runs, strict=True)))
+from bench.workloads import WORKLOADS
 
 
 def main(names: list[str]) -> int:
@@ -31,7 +13,7 @@ def main(names: list[str]) -> int:
         print(f"No workload is named {', '.join(unknown)}. Choose from {', '.join(known)}.", file=sys.stderr)
         return 2
     try:
-        measured = [(known[name], measure(known[name])) for name in names or known]
+        measured = [(known[name], known[name].measure()) for name in names or known]
     except BenchError as error:
         print(error, file=sys.stderr)
         return 1
@@ -40,4 +22,5 @@ def main(names: list[str]) -> int:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that servers are removed, as after Ctrl-C
     sys.exit(main(sys.argv[1:]))

@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple, Protocol
 
 from bench import BUILD, BenchError
 from bench.checks import Reader, check_content, check_count, count_new_lines, digest_of, lines_of
@@ -21,6 +21,7 @@ OUTPUT = FOLDER / "output"
 TIMEOUT_SECONDS = 600
 
 Settings = Mapping[str, str]
+Node = Mapping[str, object]  # a connector or processor, without its id
 
 
 class Figures(NamedTuple):
@@ -29,11 +30,29 @@ class Figures(NamedTuple):
     memory: float  # peak resident bytes
 
 
+def write_pipeline(source: Node, destination: Node, processors: Sequence[Node] = ()) -> str:
+    ends = {"source": source, "destination": destination}
+    pipeline = {
+        "id": "bench",
+        "status": "running",
+        "connectors": [{"id": kind, "type": kind, **connector} for kind, connector in ends.items()],
+        "processors": [{"id": f"step{index}", **step} for index, step in enumerate(processors)],
+    }
+    path = FOLDER / "pipeline.yaml"
+    path.write_text(json.dumps({"version": "2.2", "pipelines": [pipeline]}, indent=2))
+    return str(path)
+
+
+def penstock_command(pipeline: str) -> list[str]:
+    program = os.path.abspath(os.environ.get("PENSTOCK_BIN", BUILD / "penstock"))
+    return [program, "run", pipeline, "--once", "--state", str(FOLDER / "state")]
+
+
 @dataclass(frozen=True)
 class Pipeline:
     """One file through some processors into another."""
 
-    processors: Sequence[Mapping[str, object]] = ()
+    processors: Sequence[Node] = ()
     source: Settings = field(default_factory=dict)
     destination: Settings = field(default_factory=dict)
     inputs: Sequence[str] = ()  # of the destination; the steps are named step0, step1 and so on
@@ -45,28 +64,25 @@ class Pipeline:
         return OUTPUT.with_suffix(self.suffix)
 
     def write(self, source: Path, **both_ends: str) -> str:
-        def connector(kind: str, path: Path, settings: Settings) -> dict[str, object]:
-            settings = {"path": str(path), **settings, **both_ends}
-            return {"id": kind, "type": kind, "plugin": "builtin:file", "settings": settings}
+        def connector(path: Path, settings: Settings, **more: Sequence[object]) -> dict[str, object]:
+            given = {key: value for key, value in more.items() if value}
+            return {"plugin": "builtin:file", "settings": {"path": str(path), **settings, **both_ends}, **given}
 
-        pipeline = {
-            "id": "bench",
-            "status": "running",
-            "connectors": [
-                connector("source", source, self.source) | ({"attributes": self.attributes} if self.attributes else {}),
-                connector("destination", self.output, self.destination)
-                | ({"inputs": self.inputs} if self.inputs else {}),
-            ],
-            "processors": [{"id": f"step{index}", **step} for index, step in enumerate(self.processors)],
-        }
-        path = FOLDER / "pipeline.yaml"
-        path.write_text(json.dumps({"version": "2.2", "pipelines": [pipeline]}, indent=2))
-        return str(path)
+        return write_pipeline(
+            connector(source, self.source, attributes=self.attributes),
+            connector(self.output, self.destination, inputs=self.inputs),
+            self.processors,
+        )
+
+
+class Input(Protocol):
+    @property
+    def records(self) -> int: ...
 
 
 @dataclass
 class Contender(ABC):
-    data: Dataset
+    data: Input
     name: str = field(kw_only=True)
     prints_output: ClassVar[bool] = False
 
@@ -80,6 +96,10 @@ class Contender(ABC):
         """What a reader of the table has to know about this contender's figures."""
         return ""
 
+    def prepare(self) -> None:
+        """Comes before each run, and is not timed."""
+        return
+
     def wait(self, process: subprocess.Popen[bytes]) -> bool:
         """Returns when the work is done, with whether it went well."""
         return process.wait(TIMEOUT_SECONDS) == 0
@@ -91,6 +111,7 @@ class Contender(ABC):
         """Times one run from an empty folder and a quiet disk. After a failure the folder is kept."""
         shutil.rmtree(FOLDER, ignore_errors=True)
         FOLDER.mkdir(parents=True)
+        self.prepare()
         report, log = FOLDER / "figures", FOLDER / "log"
         command = [str(BUILD / "bench" / "measure"), str(report), *self.command()]
         os.sync()
@@ -115,6 +136,7 @@ class Contender(ABC):
 
 @dataclass
 class Penstock(Contender):
+    data: Dataset
     pipeline: Pipeline
     reads: Form | None = None  # if not JSON lines
     gives: Form | None = None  # if not the data set's own expected output
@@ -123,9 +145,8 @@ class Penstock(Contender):
     checked_digest: bytes = field(default=b"", init=False)
 
     def command(self) -> list[str]:
-        program = os.path.abspath(os.environ.get("PENSTOCK_BIN", BUILD / "penstock"))
         source = self.data.in_form(self.reads, self.pipeline.suffix) if self.reads else self.data.input()
-        return [program, "run", self.pipeline.write(source), "--once", "--state", str(FOLDER / "state")]
+        return penstock_command(self.pipeline.write(source))
 
     def check(self) -> None:
         """An output that equals one which passed, byte for byte, is not read record by record again."""
@@ -138,6 +159,7 @@ class Penstock(Contender):
 
 @dataclass
 class Floor(Contender):
+    data: Dataset
     name: str = field(default="floor", kw_only=True)
 
     def command(self) -> list[str]:
@@ -149,6 +171,7 @@ class Floor(Contender):
 
 @dataclass
 class Conduit(Contender):
+    data: Dataset
     pipeline: Pipeline
     name: str = field(default="Conduit", kw_only=True)
 

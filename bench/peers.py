@@ -12,6 +12,7 @@ from xml.parsers import expat
 
 from bench import BUILD, BenchError, forms
 from bench.contenders import OUTPUT, Contender
+from bench.datasets import Dataset
 
 AVRO_TOOLS = ["java", "-jar", str(BUILD / "bench" / "avro-tools.jar")]
 
@@ -44,6 +45,7 @@ def gzip_lines(path: Path) -> Iterator[bytes]:
 class Converter(Contender):
     """Turns a format into JSON lines, or with `writes` the other way round, on its standard output."""
 
+    data: Dataset
     writes: bool = False
     prints_output = True
 

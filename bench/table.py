@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from bench.targets import Results
-from bench.workloads import Workload
+from bench.workload import Workload
 
 FIGURES = ["Contender", "Records", "Wall s", "CPU s", "Peak MB", "Records/s", "Wall/floor", "CPU/floor"]
 VERDICTS = ["Target", "Measured", "Verdict"]

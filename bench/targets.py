@@ -87,3 +87,5 @@ class Adds:
 
 
 Target = AtMost | Within | Faster | Adds
+
+BOUNDED_MEMORY = AtMost("memory", 64)

@@ -1,22 +1,14 @@
 """The rows of the table. To add one, add a Workload here, and its records to datasets.py."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from bench import datasets, forms, peers
 from bench.contenders import Conduit, Contender, Floor, Penstock, Pipeline
 from bench.datasets import Dataset
 from bench.peers import AvroTools, Miller
-from bench.targets import Adds, AtMost, Faster, Target, Within
-
-
-@dataclass(frozen=True)
-class Workload:
-    name: str
-    summary: str
-    contenders: list[Contender]  # the targets apply to the first
-    targets: list[Target]
-    repeats: int = 5
-
+from bench.postgres.workloads import POSTGRES_WORKLOADS
+from bench.targets import BOUNDED_MEMORY, Adds, AtMost, Faster, Target, Within
+from bench.workload import Workload
 
 ORDERS = Dataset(datasets.wrapped_order, 1_000_000)
 SMALL = Dataset(datasets.small_row, 4_000_000)
@@ -99,8 +91,6 @@ WRITE_XML = replace(COPY, destination={"format": "xml", "xml.rootElement": "reco
 WRITE_AVRO = replace(COPY, destination=AVRO | {"avro.codec": "null"}, attributes=COLUMNS)
 MILLER_ROWS = replace(FORMAT_ROWS, copies=1)
 JAVA_ROWS = replace(FORMAT_ROWS, copies=8)
-
-BOUNDED_MEMORY = AtMost("memory", 64)
 
 
 def format_workload(
@@ -236,6 +226,7 @@ WORKLOADS = [
         [BOUNDED_MEMORY],
         repeats=3,
     ),
+    *POSTGRES_WORKLOADS,
     Workload(
         "startup",
         "start, unwrap one record, exit",

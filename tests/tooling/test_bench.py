@@ -1,4 +1,5 @@
 import gzip
+import socket
 
 import pytest
 
@@ -7,6 +8,9 @@ from bench.cache import fingerprint
 from bench.checks import check_content, check_count
 from bench.contenders import Figures
 from bench.peers import gzip_lines, xml_lines
+from bench.postgres.inputs import Backlog, Table
+from bench.postgres.schema import NARROW
+from bench.postgres.server import HOST, Server
 from bench.targets import AtMost, Faster, Result, Within
 
 FIRST, SECOND = b'{"id":1,"price":1.10}\n', b'{"id":2,"name":"<"}\n'
@@ -71,3 +75,51 @@ def test_times_are_compared_per_record_and_memory_is_not():
 
 def test_target_against_a_skipped_peer_is_not_met():
     assert not Faster(10, "peer").judge(Result(1, Figures(1, 1, 1)), {}).is_met
+
+
+def test_a_server_is_removed_after_a_failure():
+    server = Server()
+    with pytest.raises(BenchError, match="division by zero"), server.running():
+        server.sql("SELECT 1 / 0")
+    assert not server.folder.exists()
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection((HOST, server.port))
+
+
+def require_refusals(data, output, variants):
+    for lines in variants:
+        output.write_text("\n".join(lines) + "\n")
+        with pytest.raises(BenchError, match="but the source has"):
+            data.check_file(output)
+
+
+def test_a_snapshot_may_come_in_any_order_but_must_match_the_source(output):
+    table = Table(NARROW, 20)
+    with table.staged():
+        header, first, *rest = table.source.sql("COPY orders TO STDOUT (FORMAT csv, HEADER)").splitlines()
+        output.write_text("\n".join([header, *rest, first]) + "\n")
+        table.check_file(output)
+        key, number, price, others = first.split(",", 3)
+        with_a_digit = f"{key},{number},{price}1,{others}"
+        require_refusals(table, output, [[header, *rest], [header, first, first, *rest], [header, with_a_digit, *rest]])
+
+        table.reset_twin()
+        table.target.sql(f"COPY orders FROM '{table.ready_file()}'")
+        table.check_twin()
+        table.target.sql("UPDATE orders SET c2 = c2 + 0.01 WHERE id = 7")
+        with pytest.raises(BenchError, match="but the source has"):
+            table.check_twin()
+
+
+def test_changes_must_match_the_source_in_order(output):
+    backlog = Backlog(NARROW, 200)
+    with backlog.staged():
+        lines = backlog.source.sql(f"""
+            SELECT jsonb_build_object('operation', operation, 'key', jsonb_build_object('id', plan.id),
+                                      'payload', jsonb_build_object('after', orders))
+            FROM ({backlog.plan()}) plan LEFT JOIN orders USING (id) ORDER BY number""").splitlines()
+        output.write_text("\n".join(lines) + "\n")
+        backlog.check_file(output)
+        edits = [('"update"', '"create"'), ("gift wrap", "gift warp"), ('"key": {"id": ', '"key": {"id": 1')]
+        edited = [[line.replace(old, new) for line in lines] for old, new in edits]
+        require_refusals(backlog, output, [lines[:-1], [lines[1], lines[0], *lines[2:]], *edited])

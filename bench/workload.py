@@ -1,0 +1,36 @@
+"""One row of the table, and how it is measured."""
+
+import statistics
+import sys
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+
+from bench.contenders import Contender, Figures
+from bench.targets import Result, Results, Target
+
+
+@dataclass(frozen=True)
+class Workload:
+    name: str
+    summary: str
+    contenders: list[Contender]  # the targets apply to the first
+    targets: list[Target]
+    repeats: int = 5
+    stage: Callable[[], AbstractContextManager[None]] = nullcontext  # sets up what all runs share, and removes it
+
+    def measure(self) -> Results:
+        contenders = [contender for contender in self.contenders if contender.is_available()]
+        runs: dict[str, list[Figures]] = {contender.name: [] for contender in contenders}
+        with self.stage():
+            for repeat in range(1, self.repeats + 1):
+                for contender in contenders:
+                    figures = contender.run()
+                    runs[contender.name].append(figures)
+                    progress = f"{self.name} {repeat}/{self.repeats} {contender.name}"
+                    print(f"{progress}: {figures.wall:.3f} s wall, {figures.cpu:.3f} s CPU", file=sys.stderr)
+        return {each.name: Result(each.data.records, _median(runs[each.name])) for each in contenders}
+
+
+def _median(runs: list[Figures]) -> Figures:
+    return Figures(*map(statistics.median, zip(*runs, strict=True)))
