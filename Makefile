@@ -67,7 +67,8 @@ docs: all
 	build/penstock functions --markdown > build/functions.md
 	mv build/functions.md docs/functions.md
 
-bench: all needs-bench build/bench/json_floor build/bench/measure build/bench/avro-tools.jar
+bench: all needs-bench build/bench/json_floor build/bench/measure build/bench/avro-tools.jar \
+  build/bench/debezium/ToFile.class
 	@/usr/bin/python3 -m bench $(subst $(comma), ,$(ONLY))
 
 clean:
@@ -88,6 +89,11 @@ build/bench/%: bench/%.cpp | needs-build
 build/bench/avro-tools.jar: | needs-bench
 	mvn --quiet --batch-mode dependency:copy -Dartifact=org.apache.avro:avro-tools:1.12.0 -DoutputDirectory=$(@D) \
 	  -Dmdep.stripVersion
+
+build/bench/debezium/ToFile.class: bench/debezium/ToFile.java bench/debezium/pom.xml | needs-bench
+	rm -rf $(@D)
+	mvn --quiet --batch-mode --file bench/debezium dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$(@D)"
+	javac -proc:none -classpath '$(@D)/*' -d $(@D) $<
 
 needs-build needs-demo needs-test needs-test-full needs-lint needs-bench: needs-%:
 	@scripts/install.sh $*

@@ -12,7 +12,7 @@ python=(python3-venv ca-certificates)
 test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
 test_full=(libavro-java default-jdk-headless)
 lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
-bench=(python3 miller maven)
+bench=(python3 miller maven default-jdk-headless)
 
 install_packages() {
   if ! command -v dpkg-query >/dev/null; then

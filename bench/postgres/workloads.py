@@ -10,7 +10,7 @@ from bench.postgres.contenders import (
     Subscription,
 )
 from bench.postgres.inputs import TRANSACTION_ROWS, Backlog, Table
-from bench.postgres.peers import Missing
+from bench.postgres.peers import Debezium, Missing
 from bench.postgres.schema import NARROW, WIDE
 from bench.targets import BOUNDED_MEMORY, Faster, Within
 from bench.workload import Workload
@@ -23,7 +23,7 @@ def changes(name: str, columns: int, records: int) -> Workload:
     return Workload(
         name,
         f"a backlog of {MIX}, {columns} columns → opencdc file; the floor is pg_recvlogical with pgoutput",
-        [PenstockToFile(data, "opencdc"), Recvlogical(data)],
+        [PenstockToFile(data, "opencdc"), Recvlogical(data), Debezium(data)],
         [Within("wall", 1.25, "floor"), Within("cpu", 0.6, "floor"), BOUNDED_MEMORY],
         stage=data.staged,
     )
@@ -34,7 +34,7 @@ def snapshot(name: str, columns: int, records: int) -> Workload:
     return Workload(
         name,
         f"a snapshot of {columns} columns → csv file; the floor is psql's COPY to a synced file",
-        [PenstockToFile(data, "csv"), CopyToFile(data), Missing(data, name="Debezium")],
+        [PenstockToFile(data, "csv"), CopyToFile(data), Debezium(data)],
         [Within("wall", 1.5, "floor"), Faster(5, "Debezium"), BOUNDED_MEMORY],
         stage=data.staged,
     )
