@@ -130,6 +130,11 @@ class Round {
     identity_.clear();
     for (std::size_t place = 0; place < key.columns().size(); ++place) {
       std::ignore = json_.write(key[place], identity_);  // A key holds nothing unknown.
+      // A list's attributes can be part of its value, as an array's bounds are.
+      if (key[place].is(Type::list)) {
+        for (const FieldAttribute& attribute : key.values->annotation_of(key[place]).attributes)
+          identity_.append(attribute.value);
+      }
       identity_.append(',');
     }
     if (const auto known = places_.find(identity_.view()); known != places_.end()) return fates_[known->second];

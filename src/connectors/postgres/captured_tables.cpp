@@ -14,6 +14,21 @@ bool is_same_column(const SourceColumn& one, const SourceColumn& other) {
   return one.name == other.name && one.type == other.type && one.modifier == other.modifier;
 }
 
+/// The log does not mark the key of a table that logs whole rows. One of its columns that has been renamed since is
+/// known by its place.
+std::vector<std::string> key_among(std::span<const SourceColumn> then, const SourceTable& table,
+                                   std::span<const SourceColumn> now) {
+  std::vector<std::string> key = table.key;
+  for (std::string& name : key) {
+    const auto place = static_cast<std::size_t>(std::ranges::find(now, name, &SourceColumn::name) - now.begin());
+    const bool was_renamed = std::ranges::count(then, name, &SourceColumn::name) == 0 &&
+                             place < std::min(then.size(), now.size()) && then[place].type == now[place].type &&
+                             std::ranges::count(now, then[place].name, &SourceColumn::name) == 0;
+    if (was_renamed) name = then[place].name;
+  }
+  return key;
+}
+
 }  // namespace
 
 void CapturedTables::learn(std::vector<SourceTable> tables, Lsn lsn) {
@@ -76,7 +91,8 @@ Result<std::optional<Relation>> CapturedTables::relate(Oid oid, char identity,
     is_identity.push_back(in_identity);
     if (in_identity) key.push_back(column.name);
   }
-  if (identity == 'f' || std::ranges::is_permutation(key, now.key)) key = now.key;
+  if (identity == 'f') key = key_among(columns, now, publication_.columns_of(now));
+  if (std::ranges::is_permutation(key, now.key)) key = now.key;
   TableLayout layout = PENSTOCK_TRY(TableLayout::make(table.name, columns, key, types_, connection_));
   return std::optional(Relation{root, RowReader(std::move(layout)), std::move(places), std::move(is_identity)});
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/field_attributes.hpp"
 #include "core/log.hpp"
 #include "core/number.hpp"
 
@@ -173,7 +174,12 @@ Status ChangeDecoder::add_update(Relation& relation, Value before, Value after, 
     is_partial = false;
   }
 
-  const auto is_unchanged = [&](std::size_t place) { return identical(before.items()[place], after.items()[place]); };
+  const auto is_unchanged = [&](std::size_t place) {
+    const Value old = before.items()[place];
+    const Value now = after.items()[place];
+    return identical(old, now) && (!old.is(Type::list) || field_attribute(old, bounds_attribute, values) ==
+                                                              field_attribute(now, bounds_attribute, values));
+  };
   // A create must be whole, so a row that lacks a value moves by an update.
   if (is_partial || before.is(Type::null) || std::ranges::all_of(relation.reader.layout().schema->key, is_unchanged)) {
     add_row(relation, Operation::update, before, after, batch);

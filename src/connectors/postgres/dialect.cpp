@@ -31,7 +31,10 @@ DeclaredType Dialect::stored_type(const DeclaredType& type) const {
     case Kind::tinyint: return {Kind::smallint};
     case Kind::decimal: return stored_decimal(type, server_version_);
     case Kind::character:
-    case Kind::varchar: return type.precision && *type.precision <= max_length ? type : DeclaredType{Kind::varchar};
+    case Kind::varchar:
+      return type.precision && (*type.precision <= max_length || type.precision == any_length)
+                 ? type
+                 : DeclaredType{Kind::varchar};
     case Kind::time:
     case Kind::timestamp:
     case Kind::zoned_timestamp: return {type.kind, std::min(type.precision.value_or(max_time_digits), max_time_digits)};

@@ -34,6 +34,12 @@ enum BuiltIn : Oid {
 
 DeclaredType native(Kind kind, std::string_view name) { return {.kind = kind, .native = native_type_name(name)}; }
 
+/// Some built-in types name objects that another database lacks, and some cannot be read from text.
+bool is_portable(Oid type, std::string_view name) {
+  const bool is_internal = name.starts_with("pg_") && name != "pg_lsn" && name != "pg_snapshot";
+  return type < first_user_oid && !is_internal && !name.starts_with("reg") && name != "aclitem" && name != "gtsvector";
+}
+
 DeclaredType scalar_type(Oid type, std::int32_t modifier, std::string_view name) {
   const bool is_bare = modifier < 0;
   const std::int32_t time_digits = is_bare ? max_time_digits : modifier;
@@ -51,7 +57,7 @@ DeclaredType scalar_type(Oid type, std::int32_t modifier, std::string_view name)
       return is_bare ? DeclaredType{Kind::decimal}
                      : DeclaredType{Kind::decimal, figures >> 16, ((figures & 0x7FF) ^ 1024) - 1024};
     case text: return {Kind::varchar};
-    case varchar: return is_bare ? DeclaredType{Kind::varchar} : DeclaredType{Kind::varchar, figures};
+    case varchar: return {Kind::varchar, is_bare ? any_length : figures};
     case bpchar: return is_bare ? native(Kind::varchar, name) : DeclaredType{Kind::character, figures};
     case bytea: return {Kind::varbinary};
     case date: return {Kind::date};
@@ -85,11 +91,9 @@ Result<ColumnType> TypeCatalog::look_up(Connection& connection, Oid type, std::i
   const Rows::Row row = rows.front();
   if (row.oid(0) != 0) return look_up(connection, row.oid(0), static_cast<std::int32_t>(row.number(1)));
   if (!row.flag(2)) {
-    // The reg* types name objects that another database lacks.
     return ColumnType{.declared = scalar_type(type, modifier, row[5]),
                       .unbounded_name = row.text(6),
-                      .is_built_in = type < first_user_oid && !row[6].starts_with("reg") &&
-                                     !row[6].starts_with("pg_n") && row[6] != "aclitem"};
+                      .is_built_in = is_portable(type, row[6])};
   }
 
   const ColumnType item = PENSTOCK_TRY(look_up(connection, row.oid(3), modifier));
@@ -109,7 +113,9 @@ std::string type_sql(const DeclaredType& type) {
     case Kind::double_precision: return "double precision";
     case Kind::decimal: return type.precision ? fmt::format("numeric({},{})", *type.precision, *type.scale) : "numeric";
     case Kind::character: return fmt::format("char({})", *type.precision);
-    case Kind::varchar: return type.precision ? fmt::format("varchar({})", *type.precision) : "text";
+    case Kind::varchar:
+      if (type.precision == any_length) return "varchar";
+      return type.precision ? fmt::format("varchar({})", *type.precision) : "text";
     case Kind::varbinary: return "bytea";
     case Kind::time: return with_digits("time");
     case Kind::timestamp: return with_digits("timestamp");

@@ -11,6 +11,8 @@
 namespace penstock::postgres {
 
 inline constexpr std::int32_t max_time_digits = 6;
+/// Of a `varchar` with no limit, as JDBC has it. `text` has none at all.
+inline constexpr std::int32_t any_length = INT32_MAX;
 /// The field attribute that keeps an array's bounds, such as `[3:5]`, if they do not start at 1.
 inline constexpr std::string_view bounds_attribute = "postgres.bounds";
 

@@ -134,6 +134,8 @@ Status ValueWriter::write_converted(Value value, const DeclaredType& type, Buffe
     append_fitting(out, Value::of_floating(value.floating()));  // As the server widens it.
     return {};
   }
+  if (value.is(Type::floating) && type.kind == Kind::real && static_cast<float>(value.floating()) == value.floating())
+    return write_scalar(Value::of_single(static_cast<float>(value.floating())), type, out);
   conversions_.reset();
   const Result<Value> converted =
       expr::convert(value.annotated(AnnotationId::none), type, decimal::Rounding::unnecessary, conversions_);
