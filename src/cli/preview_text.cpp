@@ -144,7 +144,9 @@ class TraceView {
     const std::string title =
         "  " + paint(ink::bold, printable(visit.component->id)) + " " + paint(ink::dim, "(" + about + ")");
     if (visit.role == Role::destination && !visit.error) {
-      lines_.push_back({title + "  " + paint(ink::cyan, "gets " + describe_count(visit.bytes.size(), "byte"))});
+      lines_.push_back(
+          {title + "  " +
+           paint(ink::cyan, visit.is_description ? "gets" : "gets " + describe_count(visit.bytes.size(), "byte"))});
       add_delivery(visit.bytes);
     } else if (visit.outcome == Outcome::filtered) {
       lines_.push_back({title + "  " + paint(ink::yellow, "filtered out")});

@@ -122,7 +122,7 @@ class Tracer {
       Encoded encoded;
       const Status status = encoded.add(*encoders_[index], record, *journeys_[record.origin].trace.values);
       if (status.ok() && encoded.ends.empty()) continue;
-      Visit visit{.input = record, .outcome = Outcome::passed};
+      Visit visit{.input = record, .outcome = Outcome::passed, .is_description = destination.factory.is_transactional};
       if (status.ok())
         visit.bytes = new_header(index, encoded.sections.front().layout) + encoders_[index]->show(encoded.bytes.view());
       if (!status.ok()) fail(visit, status.error());

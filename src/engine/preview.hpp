@@ -35,7 +35,8 @@ struct Visit {
   Record input;      ///< For a source, the record before its format decoded it.
   Outcome outcome = Outcome::filtered;
   std::vector<Output> outputs;
-  std::string bytes;  ///< What a destination would get.
+  std::string bytes;            ///< What a destination would get.
+  bool is_description = false;  ///< `bytes` only tells what it would get.
   std::optional<Error> error;
 };
 

@@ -103,7 +103,8 @@ Status Applier::add_row_change(const Item& item) {
     if (has_key) leaving.key = old;
     const Binding& old_binding = *PENSTOCK_TRY(bind(item, leaving, old));
     const Row old_key{old, &old_binding.key, change.values};
-    write.moves = has_key && (change.has_unknowns || binding.target->is_order_sensitive);
+    const auto stored = std::ranges::count(binding.target->columns, false, &Target::Column::is_generated);
+    write.moves = has_key && (std::ssize(write.row.columns()) < stored || binding.target->is_order_sensitive);
     if (write.moves) {
       write.key = old_key;
       if (write.kind == insert) write.kind = upsert;
@@ -157,7 +158,8 @@ Result<const Applier::Binding*> Applier::make_binding(const Item& item, const Ch
   binding.key = PENSTOCK_TRY(project(target, identity, [&](std::size_t field) {
     return has_key || declared(field) == nullptr || !declared(field)->lineage.varies;
   }));
-  if (has_key && change.kind != Change::Kind::remove) PENSTOCK_TRY(check_unique_key(target, *binding.key.columns));
+  if (has_key && change.kind != Change::Kind::remove)
+    PENSTOCK_TRY(check_unique_key(target, *binding.key.columns, database_.dialect()));
   if (has_key && binding.key.fields.size() < identity.items().size())
     return fatal_error("table " + quoted(target.name.label()) +
                        " generates a column that the records have in their key");

@@ -31,13 +31,15 @@ class ChangeEncoder final : public Encoder {
   }
 
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
+    if (record.marker == Marker::commit && last_generation_ == values.generation()) last_->ends_transaction = true;
     if (!record.is_change() && record.marker != Marker::schema) return {};
     Change change{.kind = kind_of(record), .origin = origin_of(record), .declared = record.table, .values = &values};
     // A marker has no row to go by. The writer finds its tables by their origin.
     if (Status named = name_target(record, values, change); !named.ok() && !record.is_marker()) return named;
     if (!record.is_marker()) PENSTOCK_TRY(take_rows(record, values, change));
-    const Change* kept = values.arena().make(change);
-    out.append({reinterpret_cast<const char*>(&kept), sizeof(void*)});
+    last_ = values.arena().make(change);
+    last_generation_ = values.generation();
+    out.append({reinterpret_cast<const char*>(&last_), sizeof(void*)});
     return {};
   }
 
@@ -166,6 +168,8 @@ class ChangeEncoder final : public Encoder {
   Field collection_{metadata_key::collection};
   Field database_schema_{metadata_key::database_schema};
   Field key_change_{metadata_key::key_change};
+  Change* last_ = nullptr;
+  std::uint64_t last_generation_ = 0;
   std::uint64_t key_shape_ = 0;
   std::vector<Field> key_fields_;
 };

@@ -29,6 +29,7 @@ struct Change {
   /// One of a delete and an insert that together change a row's key.
   bool is_key_change = false;
   bool has_unknowns = false;  ///< In `row`; only an update may.
+  bool ends_transaction = false;
   Name target;
   Name origin;    ///< The table that it came from, as far as the record says.
   Value row;      ///< A map that includes the key's columns; null for a delete.

@@ -47,8 +47,8 @@ class Database {
   /// Savepoints do not nest.
   virtual Status set_savepoint() = 0;
   virtual Status release_savepoint(bool roll_back) = 0;
-  /// Until the transaction ends, no constraint waits for the commit.
-  virtual Status check_constraints_at_once() = 0;
+  /// Checks the constraints that wait for the commit, and leaves them waiting.
+  virtual Status check_deferred() = 0;
 
   /// Requires `open`.
   [[nodiscard]] virtual const Dialect& dialect() const = 0;

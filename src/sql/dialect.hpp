@@ -53,6 +53,7 @@ class Dialect {
   [[nodiscard]] virtual Status check_name(std::string_view name) const = 0;
   /// What a person would run.
   [[nodiscard]] virtual std::string sql_for(const Target& target, const Alteration& alteration) const = 0;
+  [[nodiscard]] virtual std::string sql_to_add_key(const Target& target, const ColumnSet& key) const = 0;
 };
 
 }  // namespace penstock::sql

@@ -179,7 +179,8 @@ TableSchema wanted_schema(const Change& change, const Dialect& dialect) {
   if (change.kind == Change::Kind::declare) {
     schema = *change.declared;
   } else {
-    const Shape& shape = change.row.shape();
+    const Value row = change.kind == Change::Kind::remove ? change.old_row : change.row;
+    const Shape& shape = row.shape();
     for (std::size_t index = 0; index < shape.names.size(); ++index) {
       const std::string_view name = shape.names[index];
       const Column* column = change.declared == nullptr ? nullptr
@@ -187,7 +188,7 @@ TableSchema wanted_schema(const Change& change, const Dialect& dialect) {
                                  ? &change.declared->columns[index]
                                  : change.declared->find(name);
       schema.columns.push_back(column != nullptr ? *column : Column{std::string(name)});
-      schema.columns.back().type = declared_type(column, change.row.items()[index], *change.values);
+      schema.columns.back().type = declared_type(column, row.items()[index], *change.values);
     }
     if (change.key.is(Type::map)) {
       for (const std::string_view name : change.key.shape().names) schema.key.push_back(shape.index_of(name));
@@ -209,15 +210,13 @@ Status check_creatable(const TableName& name, const TableSchema& schema, const D
   return {};
 }
 
-Status check_unique_key(const Target& target, const ColumnSet& key) {
+Status check_unique_key(const Target& target, const ColumnSet& key, const Dialect& dialect) {
   if (std::ranges::count(target.unique_keys, key) > 0) return {};
   std::vector<std::string> names;
   for (const std::size_t column : key) names.push_back(quoted(target.columns[column].name));
-  return fatal_error(
-      fmt::format("table {} has no unique key on {}, which the records have as their key", quoted(target.name.label()),
-                  join(names, ", ")),
-      fmt::format("run `ALTER TABLE ... ADD UNIQUE ({})` on it; a deferrable or partial one does not count",
-                  join(names, ", ")));
+  return fatal_error(fmt::format("table {} has no unique key on {}, which the records have as their key",
+                                 quoted(target.name.label()), join(names, ", ")),
+                     "run `" + dialect.sql_to_add_key(target, key) + "`; a deferrable or partial one does not count");
 }
 
 SeenColumns seen_in(std::span<const Column> columns) {

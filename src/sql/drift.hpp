@@ -24,7 +24,7 @@ std::optional<std::size_t> find_column(const Target& target, std::string_view na
 TableSchema wanted_schema(const Change& change, const Dialect& dialect);
 Status check_creatable(const TableName& name, const TableSchema& schema, const Dialect& dialect);
 /// An upsert needs one on just the records' key.
-Status check_unique_key(const Target& target, const ColumnSet& key);
+Status check_unique_key(const Target& target, const ColumnSet& key, const Dialect& dialect);
 
 SeenColumns seen_in(std::span<const Column> columns);
 

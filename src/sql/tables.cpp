@@ -39,8 +39,9 @@ Result<const Target*> Tables::find(const TableName& name) {
 
 Result<const Target*> Tables::fit(const Change& change, const std::string& origin) {
   const TableName name = change.target.owned();
-  if (change.kind == Change::Kind::remove) return find(name);
   Known& known = *PENSTOCK_TRY(look_up(name));
+  // A delete with no key is matched by all its columns, so the table must have them.
+  if (change.kind == Change::Kind::remove && (change.key.is(Type::map) || !known.target)) return find(name);
   TableSchema schema = wanted_schema(change, database_.dialect());
   if (known.target && known.fitted[origin] == schema.columns) return &*known.target;
 

@@ -24,10 +24,10 @@ class Writer final : public Destination {
     const bool has_work =
         !items_.empty() || is_open_ || std::ranges::any_of(marks, [](auto& each) { return each.second.retired; });
     if (has_work) {
-      Status status = attempt(marks, commits, /*checks_at_once=*/false);
+      Status status = attempt(marks, commits, /*checks_deferred=*/false);
       // A deferred constraint failed, which names no row.
       if (failed_in_commit_ && status.error().kind == Error::Kind::record)
-        status = attempt(marks, commits, /*checks_at_once=*/true);
+        status = attempt(marks, commits, /*checks_deferred=*/true);
       PENSTOCK_TRY(std::move(status));
       is_open_ = !commits;
     }
@@ -75,11 +75,11 @@ class Writer final : public Destination {
     return marks;
   }
 
-  Status attempt(const Marks& marks, bool commits, bool checks_at_once) {
+  Status attempt(const Marks& marks, bool commits, bool checks_deferred) {
     failed_in_commit_ = false;
+    checks_deferred_ = checks_deferred;
     Status status = [&]() -> Status {
       if (!PENSTOCK_TRY(database_->start_write(commits))) return {};
-      if (checks_at_once) PENSTOCK_TRY(database_->check_constraints_at_once());
       if (!items_.empty()) PENSTOCK_TRY(apply_all());
       Status ended = database_->end_write(marks);
       failed_in_commit_ = !ended.ok() && !is_open_;
@@ -109,14 +109,27 @@ class Writer final : public Destination {
   Status apply_or_refuse(std::span<const Item> items) {
     if (PENSTOCK_TRY(try_to_apply(items, /*may_load=*/false))) return {};
     if (items.size() == 1) return refuse(items.front(), cause_);
-    PENSTOCK_TRY(apply_or_refuse(items.first(items.size() / 2)));
-    return apply_or_refuse(items.subspan(items.size() / 2));
+    const std::size_t half = middle_of(items);
+    PENSTOCK_TRY(apply_or_refuse(items.first(half)));
+    return apply_or_refuse(items.subspan(half));
+  }
+
+  /// Between transactions if it can be, since one's rows may hold only together.
+  static std::size_t middle_of(std::span<const Item> items) {
+    const std::size_t middle = items.size() / 2;
+    for (std::size_t distance = 0; distance <= middle; ++distance) {
+      for (const std::size_t cut : {middle - distance, middle + distance}) {
+        if (cut > 0 && cut < items.size() && items[cut - 1].change->ends_transaction) return cut;
+      }
+    }
+    return middle;
   }
 
   /// False if a row is at fault; then nothing has changed.
   Result<bool> try_to_apply(std::span<const Item> items, bool may_load) {
     PENSTOCK_TRY(database_->set_savepoint());
     Status status = applier_.apply(items, may_load);
+    if (status.ok() && checks_deferred_) status = database_->check_deferred();
     if (!status.ok() && status.error().kind != Error::Kind::record) {
       const Item* misfit = status.error().kind == Error::Kind::transient ? nullptr : applier_.misfit();
       return misfit != nullptr ? refuse(*misfit, status.error()) : std::move(status);
@@ -147,6 +160,7 @@ class Writer final : public Destination {
   std::vector<Item> items_;
   Error cause_;
   bool failed_in_commit_ = false;
+  bool checks_deferred_ = false;
 };
 
 }  // namespace

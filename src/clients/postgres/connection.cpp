@@ -49,6 +49,25 @@ std::string without_value(std::string message) {
   return message;
 }
 
+Status check_parts(const std::string& url) {
+  const Error malformed = config_error(
+      "this is not a PostgreSQL URL",
+      "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for % in the password");
+  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(url.c_str(), nullptr),
+                                                                             PQconninfoFree);
+  if (!options) return malformed;
+  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
+    if (option->val == nullptr) continue;
+    const std::string_view name = option->keyword;
+    const std::string_view value = option->val;
+    if (name.ends_with("password")) register_secret(value);
+    // Part of a password that was not escaped ends up in these, and the server's errors would show it.
+    if ((name == "host" || name == "dbname") && value.find('@', 1) != std::string_view::npos) return malformed;
+    if (name == "port" && value.find_first_not_of("0123456789,") != std::string_view::npos) return malformed;
+  }
+  return {};
+}
+
 Error stopped() { return transient_error("stopped while waiting for the server"); }
 
 }  // namespace
@@ -70,22 +89,9 @@ Rows::Row Rows::end() const { return {result_.get(), PQntuples(result_.get())}; 
 std::uint64_t Rows::affected() const { return parse_number<std::uint64_t>(PQcmdTuples(result_.get())).value_or(0); }
 
 Status check_url(const std::string& url) {
-  const Error malformed = config_error(
-      "this is not a PostgreSQL URL",
-      "write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with %40 for @, %2F for / and %25 for % in the password");
-  const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(url.c_str(), nullptr),
-                                                                             PQconninfoFree);
-  if (!options) return malformed;
-  for (const PQconninfoOption* option = options.get(); option->keyword != nullptr; ++option) {
-    if (option->val == nullptr) continue;
-    const std::string_view name = option->keyword;
-    const std::string_view value = option->val;
-    if (name.ends_with("password")) register_secret(value);
-    // Part of a password that was not escaped ends up in these, and the server's errors would show it.
-    if ((name == "host" || name == "dbname") && value.find('@', 1) != std::string_view::npos) return malformed;
-    if (name == "port" && value.find_first_not_of("0123456789,") != std::string_view::npos) return malformed;
-  }
-  return {};
+  Status status = check_parts(url);
+  if (!status.ok()) register_secret(url);  // There is no telling which part of it is a password.
+  return status;
 }
 
 void Connection::Release::operator()(pg_conn* connection) const { PQfinish(connection); }
@@ -114,7 +120,9 @@ Result<Connection> Connection::open(const std::string& url, Mode mode, const Sto
   }
   PQsetNoticeReceiver(made.connection_.get(), [](void*, const PGresult*) {}, nullptr);
   PQsetnonblocking(made.connection_.get(), 1);
+  made.set_patience(30s);
   PENSTOCK_TRY(made.run(pin_settings));
+  made.set_patience(StopSignal::forever);
   return made;
 }
 
@@ -133,8 +141,8 @@ Error Connection::error_in(const pg_result* result) {
   sqlstate_ = field(PG_DIAG_SQLSTATE);
   if (sqlstate_.empty()) return transient_error(one_line(PQresultErrorMessage(result)));
   const std::string message = one_line(field(PG_DIAG_MESSAGE_PRIMARY));
-  return {kind_of(sqlstate_),
-          (sqlstate_.starts_with("22") ? without_value(message) : message) + " (SQLSTATE " + sqlstate_ + ")"};
+  return {kind_of(sqlstate_), (sqlstate_.starts_with("22") && sqlstate_ != "22P05" ? without_value(message) : message) +
+                                  " (SQLSTATE " + sqlstate_ + ")"};
 }
 
 bool Connection::wait_for_input(StopSignal::Duration timeout) const {
@@ -156,7 +164,8 @@ Result<Rows> Connection::finish() {
   std::optional<Error> failure;
   while (true) {
     while (PQisBusy(connection_.get()) != 0) {
-      if (!wait_for_input(StopSignal::forever)) return stopped();
+      if (!wait_for_input(patience_))
+        return stop_->raised() ? stopped() : transient_error("the server has not answered a query in time");
       const Status status = check(PQconsumeInput(connection_.get()));
       if (!status.ok()) return failure ? transient_error(failure->message) : status.error();
     }

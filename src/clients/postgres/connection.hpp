@@ -71,6 +71,9 @@ class Connection {
   /// Fails as `busy` if the server is out of reach or full, and as `config` if it turns us away.
   static Result<Connection> open(const std::string& url, Mode mode, const StopSignal& stop);
 
+  /// From now on, a statement fails as transient if the server stays silent for this long.
+  void set_patience(StopSignal::Duration patience) { patience_ = patience; }
+
   /// With no parameters, `sql` may be several statements, and the last one's answer is given.
   Result<Rows> run(const std::string& sql, const std::vector<std::string>& parameters = {});
   /// Each parameter is a `text[]` in the binary format.
@@ -113,6 +116,7 @@ class Connection {
   const StopSignal* stop_;
   std::unique_ptr<char, Release> copied_;
   std::string sqlstate_;
+  StopSignal::Duration patience_ = StopSignal::forever;
 };
 
 }  // namespace penstock::postgres

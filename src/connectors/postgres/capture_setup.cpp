@@ -12,8 +12,8 @@ namespace penstock::postgres {
 
 using namespace std::chrono_literals;
 
-Result<bool> judge_slot(Connection& replication, const std::optional<Slot>& slot, const SourceSettings& settings,
-                        const CaptureState& state, const Progress& progress) {
+Result<bool> judge_slot(Connection& replication, const std::optional<Slot>& slot, const Publication& publication,
+                        const SourceSettings& settings, const CaptureState& state, const Progress& progress) {
   const std::string name = "slot " + quoted(settings.slot);
   const std::string drop = "drop it with `" + sql_to_drop_slot(settings.slot) + "`";
   if (slot && !slot->is_for_us)
@@ -32,9 +32,11 @@ Result<bool> judge_slot(Connection& replication, const std::optional<Slot>& slot
   if (!state.slot || (is_ours && state.slot->start == 0)) return false;
 
   const Lsn position = progress.stream_position(*state.slot).first;
-  const std::optional<std::string> gap =
+  std::optional<std::string> gap =
       is_ours ? PENSTOCK_TRY(find_gap(replication, PENSTOCK_TRY(identify(replication)), slot, *state.slot, position))
               : "they were read from slot " + quoted(state.slot->name);
+  if (!gap && !publication.exists)
+    gap = "there is no publication " + quoted(publication.name) + " to say which they are";
   if (!gap) return false;
   const std::string message = fmt::format("{} cannot give the changes after {}: {}", name, lsn_text(position), *gap);
   if (settings.on_lost_slot != "snapshot")
@@ -54,7 +56,7 @@ Result<CaptureSetup::Outcome> CaptureSetup::run(bool is_start) && {
   if (!state_.slot) PENSTOCK_TRY(refuse_any(survey.passed_over));
 
   std::optional<Slot> slot = PENSTOCK_TRY(await_slot());
-  const bool has_gap = PENSTOCK_TRY(judge_slot(replication_, slot, settings_, state_, progress_));
+  const bool has_gap = PENSTOCK_TRY(judge_slot(replication_, slot, survey.publication, settings_, state_, progress_));
   if (slot && slot->holder != 0) {
     return transient_error(fmt::format("slot {} is in use by server process {}", quoted(settings_.slot), slot->holder),
                            "stop any other program that reads it");
@@ -141,7 +143,8 @@ Status CaptureSetup::claim_slot(const std::optional<Slot>& slot) {
 }
 
 bool CaptureSetup::had_name(const TableRef& table) const {
-  return std::ranges::any_of(saved_.tables, [&](const auto& entry) { return entry.second.table.name == table.name; });
+  return state_.former_tables.contains(table.name.label()) ||
+         std::ranges::any_of(saved_.tables, [&](const auto& entry) { return entry.second.table.name == table.name; });
 }
 
 Status CaptureSetup::plan_snapshots() {
@@ -169,6 +172,7 @@ Status CaptureSetup::plan_snapshots() {
   SnapshotPlanner planner(connection_, *outcome_.snapshot, progress_, settings_.snapshot_workers);
   for (const SourceTable& table : PENSTOCK_TRY(describe_tables(connection_, wanted))) {
     TableState& state = state_.tables[table.oid];
+    if (state.table.oid != 0 && state.table.name != table.name) state_.former_tables.insert(state.table.name.label());
     if (!resumed.contains(table.oid)) state.truncates = starts_afresh_ || had_name(table);
     PENSTOCK_TRY(planner.add(table, outcome_.survey.publication.columns_of(table), resumed.contains(table.oid), state));
   }
@@ -190,7 +194,7 @@ Status CaptureSetup::forget_tables() {
     if (!is_selected || std::ranges::count(tables, state.table.name, &TableRef::name) > 0) unwanted.push_back(oid);
   }
   if (unwanted.empty()) return {};
-  for (const Oid oid : unwanted) state_.tables.erase(oid);
+  for (const Oid oid : unwanted) state_.former_tables.insert(state_.tables.extract(oid).mapped().table.name.label());
   PENSTOCK_TRY(save());
   return outcome_.survey.publication.withdraw(connection_, unwanted, settings_.slot);
 }

@@ -10,8 +10,8 @@ namespace penstock::postgres {
 
 /// What is wrong with using the slot, given the saved state; `doctor` asks this too. A gap gives an error unless the
 /// settings allow a new snapshot; then it gives true.
-Result<bool> judge_slot(Connection& replication, const std::optional<Slot>& slot, const SourceSettings& settings,
-                        const CaptureState& state, const Progress& progress);
+Result<bool> judge_slot(Connection& replication, const std::optional<Slot>& slot, const Publication& publication,
+                        const SourceSettings& settings, const CaptureState& state, const Progress& progress);
 
 /// Brings the publication, the slot and the stored state in line with the settings. Any step may be cut short by a
 /// crash, so each stores its intent before it changes the server.

@@ -7,6 +7,7 @@
 #include "connectors/postgres/change_stream.hpp"
 #include "connectors/postgres/fitness.hpp"
 #include "connectors/postgres/snapshot.hpp"
+#include "connectors/postgres/table_copy.hpp"
 #include "core/log.hpp"
 
 namespace penstock::postgres {
@@ -16,6 +17,15 @@ using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
 constexpr auto survey_interval = 2s;
+
+std::string place_of(const Batch& batch, std::uint32_t origin) {
+  const TableSchema* const table = batch.records[origin].table;
+  const std::string name = table == nullptr ? "a commit" : join(table->qualified_name, ".");
+  const auto [first, second] = batch.offsets[origin];
+  if (batch.partition != stream_partition)
+    return batch.offsets[origin] == end_of_copy ? name : fmt::format("{}, row at ctid ({},{})", name, first, second);
+  return second == 0 ? name : fmt::format("{}, change {} of the commit at {}", name, (second + 1) / 2, lsn_text(first));
+}
 
 class CaptureSource final : public Source {
  public:
@@ -42,6 +52,7 @@ class CaptureSource final : public Source {
     }
     PENSTOCK_TRY(dropping_session_on(fill(batch)));
     progress_->note(batch);
+    batch.locate = [&batch](std::uint32_t origin) { return place_of(batch, origin); };
     return session_ && session_->stream && session_->stream->has_ended() ? Read::ended : Read::more;
   }
 
@@ -88,6 +99,7 @@ class CaptureSource final : public Source {
     if (end_ && setup.snapshot) end_ = std::max(*end_, setup.snapshot->lsn);
     if (!watch_) watch_.emplace(server_, settings_.slot, context_.id);
 
+    connection.set_patience(settings_.timeout);
     session_ = std::make_unique<Session>(std::move(connection), std::move(setup));
     session_->surveyed_at = PENSTOCK_TRY(current_lsn(session_->connection));
     CaptureSetup::Outcome& outcome = session_->setup;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr const char* slot_key = "slot";
 constexpr const char* table_prefix = "table/";
+constexpr std::string_view former_prefix = "former/";
 constexpr const char* request_prefix = "request/";
 
 std::string pack(const SlotState& slot) {
@@ -54,6 +55,7 @@ std::map<std::string, std::string> entries_of(const CaptureState& state) {
   if (state.slot) entries[slot_key] = pack(*state.slot);
   for (const auto& [oid, table] : state.tables) entries[table_prefix + std::to_string(oid)] = pack(table);
   for (const Oid oid : state.requests) entries[request_prefix + std::to_string(oid)] = "1";
+  for (const std::string& label : state.former_tables) entries[std::string(former_prefix) + label] = "1";
   return entries;
 }
 
@@ -70,6 +72,8 @@ Result<CaptureState> CaptureStore::load() const {
     const TableState table = PENSTOCK_TRY(unpack_table(value));
     state.tables[table.table.oid] = table;
   }
+  for (const auto& [key, value] : PENSTOCK_TRY(store_.read(owner_, former_prefix)))
+    state.former_tables.insert(key.substr(former_prefix.size()));
   return state;
 }
 

@@ -57,7 +57,8 @@ inline constexpr std::string_view stream_partition = "stream";
 struct CaptureState {
   std::optional<SlotState> slot;
   std::map<Oid, TableState> tables;
-  std::set<Oid> requests;  ///< Tables that are to have a new snapshot.
+  std::set<std::string> former_tables;  ///< By label. Destinations may still have their rows.
+  std::set<Oid> requests;               ///< Tables that are to have a new snapshot.
 };
 
 class CaptureStore {

@@ -75,7 +75,10 @@ class Database final : public sql::Database {
   Status release_savepoint(bool roll_back) override {
     return session_.run(roll_back ? "ROLLBACK TO part; RELEASE part" : "RELEASE part").take_status();
   }
-  Status check_constraints_at_once() override { return session_.run("SET CONSTRAINTS ALL IMMEDIATE").take_status(); }
+  Status check_deferred() override {
+    return session_.run("SAVEPOINT trial; SET CONSTRAINTS ALL IMMEDIATE; ROLLBACK TO trial; RELEASE trial")
+        .take_status();
+  }
 
   [[nodiscard]] const sql::Dialect& dialect() const override { return dialect_; }
 

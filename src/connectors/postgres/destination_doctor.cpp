@@ -64,7 +64,7 @@ class DestinationDoctor {
     for (const std::size_t index : wanted.key) {
       if (const auto column = sql::find_column(target, wanted.columns[index].name)) key.insert(*column);
     }
-    if (!key.empty()) PENSTOCK_TRY(sql::check_unique_key(target, {key.begin(), key.end()}));
+    if (!key.empty()) PENSTOCK_TRY(sql::check_unique_key(target, {key.begin(), key.end()}, dialect_));
     findings_.ok("table " + quoted(target.name.label()) +
                  (drift.alterations.empty()
                       ? " fits"

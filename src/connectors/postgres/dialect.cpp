@@ -69,4 +69,9 @@ std::string Dialect::sql_for(const sql::Target& target, const Alteration& altera
                      alter, name);
 }
 
+std::string Dialect::sql_to_add_key(const sql::Target& target, const sql::ColumnSet& key) const {
+  return fmt::format("ALTER TABLE {} ADD UNIQUE ({})", identifier(target.name.schema, target.name.name),
+                     list_of(key, [&](std::size_t column) { return identifier(target.columns[column].name); }));
+}
+
 }  // namespace penstock::postgres

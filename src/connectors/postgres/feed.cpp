@@ -37,7 +37,13 @@ std::unique_lock<std::mutex> Feed::lock() {
 
 Result<std::optional<Feed::Message>> Feed::take() {
   if (!connection_) return stream_ended();
-  const std::optional<std::string_view> copied = PENSTOCK_TRY(connection_->take_copied());
+  const Result<std::optional<std::string_view>> taken = connection_->take_copied();
+  if (!taken.ok()) [[unlikely]] {
+    if (connection_->sqlstate() != "42704") return taken.error();
+    return fatal_error(taken.error().message + " as of changes that the slot still holds",
+                       "drop the slot and set `logrepl.onLostSlot: snapshot`, or go back to the old publication");
+  }
+  const std::optional<std::string_view>& copied = *taken;
   if (!copied) return stream_ended();
   if (copied->empty()) return std::optional<Message>();
   has_heard_ = true;
@@ -63,12 +69,14 @@ Status Feed::wait(Duration longest) {
     return transient_error("the server has not answered for " + SettingType<Duration>::print(timeout_));
   }
   PENSTOCK_TRY(report(/*asks_for_reply=*/now - last_heard_ > timeout_ / 4));
-  std::ignore = connection_->wait_for_input(std::min(longest, report_interval));
+  std::ignore = connection_->wait_for_input(std::min({longest, report_interval, timeout_ / 4}));
   return {};
 }
 
 Status Feed::report(bool asks_for_reply) {
-  if (durable_ == reported_ && Clock::now() - last_report_ < report_interval * 0.9) return {};
+  asks_for_reply = asks_for_reply && Clock::now() - last_question_ >= timeout_ / 4;
+  if (asks_for_reply) last_question_ = Clock::now();
+  if (!asks_for_reply && durable_ == reported_ && Clock::now() - last_report_ < report_interval * 0.9) return {};
   reported_ = durable_;
   last_report_ = Clock::now();
   return send_status(reported_, asks_for_reply);

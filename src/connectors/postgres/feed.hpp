@@ -47,6 +47,7 @@ class Feed {
   Lsn received_ = 0;
   Lsn reported_ = 0;
   Clock::time_point last_report_;
+  Clock::time_point last_question_;
   bool has_heard_ = true;
   Clock::time_point last_heard_;
   Clock::time_point last_read_ = Clock::now();

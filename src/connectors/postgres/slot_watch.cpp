@@ -33,6 +33,7 @@ void SlotWatch::watch() {
       if (!opened.ok()) saw_server_leave_ = true;
       if (!opened.ok()) continue;
       connection = std::move(*opened);
+      connection->set_patience(between_warnings);
     }
     const Result<std::optional<Slot>> slot = read_slot(*connection, slot_);
     saw_server_leave_ = !slot.ok();

@@ -109,13 +109,13 @@ Status check_capacity(Connection& connection, bool has_slot, Findings& findings)
   return {};
 }
 
-Status check_slot(Connection& connection, const SourceSettings& settings, const Context& context,
-                  const CaptureState& state, const Progress& progress, Findings& findings) {
+Status check_slot(Connection& connection, const Publication& publication, const SourceSettings& settings,
+                  const Context& context, const CaptureState& state, const Progress& progress, Findings& findings) {
   const std::optional<Slot> slot = PENSTOCK_TRY(read_slot(connection, settings.slot));
   PENSTOCK_TRY(check_capacity(connection, slot.has_value(), findings));
   Result<Connection> replication = Connection::open(settings.url, Connection::Mode::replication, context.stop);
   const Result<bool> has_gap =
-      replication.ok() ? judge_slot(*replication, slot, settings, state, progress) : replication.error();
+      replication.ok() ? judge_slot(*replication, slot, publication, settings, state, progress) : replication.error();
   const std::string name = "slot " + quoted(settings.slot);
   if (!has_gap.ok()) {
     findings.fail(has_gap.error());
@@ -154,7 +154,9 @@ Status SourceSettings::diagnose(const Context& context, const std::vector<Resume
     PENSTOCK_TRY(add_probes(table, layout, context.id, probes));
   }
   PENSTOCK_TRY(check_publishing(connection, survey, findings));
-  return of_server.empty() ? check_slot(connection, *this, context, state, Progress(partitions), findings) : Status();
+  return of_server.empty()
+             ? check_slot(connection, survey.publication, *this, context, state, Progress(partitions), findings)
+             : Status();
 }
 
 }  // namespace penstock::postgres

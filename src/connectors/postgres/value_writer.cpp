@@ -24,6 +24,39 @@ bool fits_digits(std::int64_t picos, const DeclaredType& type) {
   return picos % picos_per_micro == 0 && (digits == 6 || picos / picos_per_micro % micros_per_unit[digits] == 0);
 }
 
+/// The figure in a name such as `time(3) with time zone`.
+std::int32_t time_digits_in(std::string_view name) {
+  const std::size_t open = name.find('(');
+  return open == std::string_view::npos ? max_time_digits : name[open + 1] - '0';
+}
+
+/// `name` may end in the smallest unit that is kept, as `interval day to hour` does.
+bool fits_interval(const Interval& interval, std::string_view name) {
+  if (!fits_digits(interval.picos, {.precision = time_digits_in(name)})) return false;
+  if (name.ends_with("minute") || name.ends_with("hour"))
+    return interval.picos == 0 && interval.seconds % (name.ends_with("hour") ? 3600 : 60) == 0;
+  const bool has_time = interval.seconds != 0 || interval.picos != 0;
+  if (name.ends_with("day")) return !has_time;
+  if (name.ends_with("month") || name.ends_with("year"))
+    return !has_time && interval.days == 0 && (name.ends_with("month") || interval.months % 12 == 0);
+  return true;
+}
+
+/// For the types that we pass as text, and whose input the server would round or cut.
+bool fits_native(std::string_view text, std::string_view name) {
+  constexpr std::size_t max_name_bytes = 63;
+  const auto fraction_fits = [&](std::size_t digits) {
+    const std::string_view fraction = text.substr(std::min(text.find('.'), text.size() - 1) + 1);
+    const std::string_view significant = fraction.substr(0, fraction.find_first_not_of("0123456789"));
+    return significant.find_first_not_of('0', digits) == std::string_view::npos;
+  };
+  if (text.empty()) return true;
+  if (name == "name") return text.size() <= max_name_bytes;
+  if (name == "\"char\"") return text.size() == 1 || (text.size() == 4 && text.front() == '\\');
+  if (name == "money") return fraction_fits(2);
+  return !name.starts_with("time") || fraction_fits(static_cast<std::size_t>(time_digits_in(name)));
+}
+
 bool fits_scale(std::string_view spelling, const DeclaredType& type) {
   if (!type.scale || !decimal::is_finite(spelling)) return true;
   const auto last = std::find_if_not(spelling.rbegin(), spelling.rend(), is_digit);
@@ -46,7 +79,7 @@ bool fits(Value value, const DeclaredType& type) {
     case Type::timestamp: return type.kind == Kind::timestamp && fits_digits(value.timestamp().picos, type);
     case Type::zoned_timestamp:
       return type.kind == Kind::zoned_timestamp && fits_digits(value.zoned_timestamp().utc.picos, type);
-    case Type::interval: return type.kind == Kind::interval && value.interval().picos % picos_per_micro == 0;
+    case Type::interval: return type.kind == Kind::interval && fits_interval(value.interval(), type.native);
     default: return false;
   }
 }
@@ -143,7 +176,7 @@ Status ValueWriter::write_converted(Value value, const DeclaredType& type, Buffe
     append_fitting(out, *converted);
     return {};
   }
-  return record_error(converted.ok() ? "INTERVAL would lose a part of the time" : converted.error().message,
+  return record_error(converted.ok() ? type_sql(type) + " would lose a part of the time" : converted.error().message,
                       "change the column's type, or convert the field first with `attributes` or sql:cast");
 }
 
@@ -161,6 +194,8 @@ Status ValueWriter::write_as_text(Value value, const DeclaredType& type, Buffer&
     return record_error("PostgreSQL's text cannot hold U+0000",
                         "replace it in an `expression` step, or use a bytea column");
   }
+  if (!type.native.empty() && !fits_native(text, type.native))
+    return record_error(type_sql(type) + " would round or cut the value");
   // The server would drop the blanks that pass the length.
   if (type.kind == Kind::varchar && type.precision && text.ends_with(' ') &&
       std::cmp_greater(count_characters(text), *type.precision))

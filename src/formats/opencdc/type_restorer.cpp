@@ -187,6 +187,10 @@ Result<Value> TypeRestorer::restore_value(Value data, Node& node, ValuePool& val
     const std::optional<Value> converted = convert(data, node.type, values);
     if (!converted) return wrong_type(data, node.type);
     value = *converted;
+    const bool is_real = value.is(Type::floating) &&
+                         values.annotation_of(value.annotated(node.annotation)).type.kind == DeclaredType::Kind::real;
+    if (is_real && static_cast<float>(value.floating()) == value.floating())
+      value = Value::of_single(static_cast<float>(value.floating()));
   }
   if (!node.zone.empty() && value.is(Type::zoned_timestamp)) {
     ZonedTimestamp* const named = values.arena().make(value.zoned_timestamp());
