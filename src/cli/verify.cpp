@@ -18,8 +18,8 @@ std::string_view name_of(RowDifference::Kind kind) {
 
 std::string as_json(const TableVerdict& table) {
   const std::string differences = json_array(table.rows.found, [](const RowDifference& each) {
-    return fmt::format(R"({{"kind":"{}","key":{},"columns":{}}})", name_of(each.kind), json_string(each.key),
-                       json_array(each.columns, json_string));
+    return fmt::format(R"({{"kind":"{}","key":{},"copies":{},"columns":{}}})", name_of(each.kind),
+                       json_string(each.key), each.copies, json_array(each.columns, json_string));
   });
   const std::string unchecked = json_array(table.unchecked, [](const Comparison::Unchecked& each) {
     return fmt::format(R"({{"column":{},"reason":{}}})", json_string(each.column), json_string(each.reason));
@@ -32,12 +32,14 @@ std::string as_json(const TableVerdict& table) {
 
 void print(const TableVerdict& table, std::size_t limit) {
   const std::vector<RowDifference>& found = table.rows.found;
+  std::uint64_t differing = 0;
+  for (const RowDifference& each : found) differing += each.copies;
   const std::string rows =
       describe_count(table.rows.expected_rows, "row") + (table.was_recomputed ? ", recomputed" : "");
   const std::string verdict = table.matches() ? "matches"
                               : found.empty() ? "DIFFERS"
                                               : "DIFFERS in " + std::string(table.rows.has_more ? "at least " : "") +
-                                                    describe_count(found.size(), "row");
+                                                    describe_count(differing, "row");
   fmt::print("{}: {} {} ({})\n", printable(table.destination), printable(table.table), verdict, rows);
   for (const std::string& problem : table.problems) fmt::print("  {}\n", printable(problem));
   for (const RowDifference& each : std::span(found).first(std::min(limit, found.size())))

@@ -100,7 +100,13 @@ std::vector<Diagnosis> diagnose_pipeline(const PipelinePlan& plan, StateStore& s
     note_outcome(status, diagnosis);
     if (!status.ok()) trial.batch.clear();
     trial.rehearsal.run(index, trial.batch);
-    if (source.factory.diagnose) foresee_unknowns(trial.batch, trial.rehearsal.failures(), diagnosis.findings);
+    const std::span<const Failure> failures = trial.rehearsal.failures();
+    if (source.factory.diagnose) {
+      foresee_unknowns(trial.batch, failures, diagnosis.findings);
+    } else if (!failures.empty()) {
+      diagnosis.findings.warn(failures.front().error.within(fmt::format(
+          "{} of its first records would fail, as one does at {}", failures.size(), failures.front().step)));
+    }
   }
 
   const StopSignal never;

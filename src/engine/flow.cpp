@@ -53,7 +53,7 @@ Flow::Flow(const PipelinePlan& plan, StepObserver observer)
   for (const StepPlan& step : plan.steps) {
     StepState& state = steps_.emplace_back(StepState{step.factory.create()});
     if (!step.tables.empty() || step.condition) state.guard.emplace(step);
-    state.depends_on_rows = step.condition || step.factory.outputs.size() > 1;
+    state.depends_on_rows = step.condition || step.factory.renames_tables || step.factory.outputs.size() > 1;
   }
   for (const DestinationPlan& destination : plan.destinations) encoders_.push_back(destination.factory.make_encoder());
 }

@@ -42,12 +42,14 @@ std::vector<RowDifference> compare_rows(Rows expected, Rows actual, const std::v
     const auto other = actual.extract(address);
     RowDifference& difference = differences.emplace_back(
         RowDifference{other ? RowDifference::Kind::changed : RowDifference::Kind::missing, row.key});
+    difference.copies = row.copies;
     for (std::size_t index = 0; other && index < columns.size(); ++index) {
       if (row.column_checksums[index] != other.mapped().column_checksums[index])
         difference.columns.push_back(columns[index]);
     }
   }
-  for (const auto& [address, row] : actual) differences.push_back({RowDifference::Kind::extra, row.key});
+  for (const auto& [address, row] : actual)
+    differences.push_back({.kind = RowDifference::Kind::extra, .key = row.key, .copies = row.copies});
   // Shorter first puts whole numbers in their order.
   std::ranges::sort(differences, {},
                     [](const RowDifference& each) { return std::pair(each.key.size(), std::string_view(each.key)); });

@@ -14,6 +14,7 @@ struct RowDifference {
   Kind kind = Kind::changed;
   std::string key;
   std::vector<std::string> columns;  ///< Those that differ, in a changed row.
+  std::uint64_t copies = 1;          ///< A table with no key can lack a row several times.
 };
 
 struct RowDifferences {

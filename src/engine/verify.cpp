@@ -69,7 +69,8 @@ class Verifier {
       Buffer own_marker;
       PENSTOCK_TRY(plan_.destinations[side.index].factory.make_encoder()->encode(batch_.records.front(), batch_.values,
                                                                                  own_marker));
-      PENSTOCK_TRY(side.destination->expect_table({state_name(plan_.sources[index]), own_marker.view()}));
+      PENSTOCK_TRY(
+          side.destination->expect_table({state_name(plan_.sources[index]), own_marker.view()}, !marker.empty()));
       recomputed.push_back(&side);
     }
     return recomputed.empty() ? Status() : recompute(index, source, table, recomputed);
@@ -120,7 +121,8 @@ class Verifier {
       std::erase_if(verdict.rows.found,
                     [](const RowDifference& each) { return each.kind == RowDifference::Kind::extra; });
       result_.notes.push_back(comparison.table +
-                              " also has rows from elsewhere, so rows beyond the source's are not counted");
+                              " also has rows from elsewhere, so rows beyond the source's are not counted; "
+                              "if that writer is gone, delete its rows from penstock_tables");
     }
     result_.tables.push_back(std::move(verdict));
     return {};

@@ -70,11 +70,14 @@ struct ProcessorFactory {
   std::vector<std::string> outputs{""};
   /// It may answer differently when a record is replayed, as a script or a clock can.
   bool varies = false;
+  /// It may give a record the metadata of another table, though it states the schema.
+  bool renames_tables = false;
 
   /// T is copied for each instance, and has one of
   ///   `Status process(Record&, ValuePool&)` or `Status process(Record&, Step&)`, which edit one record, or
   ///   `void process(std::span<const Record>, Step&)`, which may also filter, split and route.
-  /// It may have `output_schema` as in Processor (without it, no schema is stated) , `outputs()` and `varies()`.
+  /// It may have `output_schema` as in Processor (without it, no schema is stated), `outputs()`, `varies()` and
+  /// `renames_tables()`.
   template <class T>
   static ProcessorFactory from(T configured);
 };
@@ -121,6 +124,7 @@ ProcessorFactory ProcessorFactory::from(T configured) {
   ProcessorFactory factory;
   if constexpr (requires { configured.outputs(); }) factory.outputs = configured.outputs();
   if constexpr (requires { configured.varies(); }) factory.varies = configured.varies();
+  if constexpr (requires { configured.renames_tables(); }) factory.renames_tables = configured.renames_tables();
   factory.create = [configured = std::move(configured)] { return std::make_unique<ProcessorOf<T>>(configured); };
   return factory;
 }

@@ -84,7 +84,8 @@ class VerifiedDestination {
   /// Given a schema marker: the comparison, if the table is a plain copy that both servers would spell alike.
   virtual Result<std::optional<Comparison>> compare_directly(const Arrival& marker) = 0;
   /// Otherwise it is told the source table's own schema marker, and then the rows that the steps make of it.
-  virtual Status expect_table(const Arrival& marker) = 0;
+  /// `is_certain` says that all its rows come here, under that name.
+  virtual Status expect_table(const Arrival& marker, bool is_certain) = 0;
   virtual Status expect_rows(std::span<const Arrival> rows) = 0;
   /// For all that was expected. The fields in `varying` came out differently when they were computed twice.
   virtual Result<std::vector<Comparison>> compare_expected(const std::set<std::string>& varying) = 0;

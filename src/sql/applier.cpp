@@ -32,7 +32,8 @@ bool Applier::BindingKey::operator<(const BindingKey& other) const {
 
 Applier::Applier(Database& database, const WriteSettings& settings, const std::string& id)
     : database_(database),
-      applies_truncates_(settings.on_truncate == "apply"),
+      applies_truncates_(settings.on_truncate != "skip"),
+      forces_truncates_(settings.on_truncate == "force"),
       tables_(database, settings.drift_policy(), id, [this] {
         const Item* const fitting = std::exchange(misfit_, nullptr);
         PENSTOCK_TRY(flush());
@@ -69,7 +70,8 @@ Status Applier::add_marker(const Item& item) {
   if (!pending_.empty()) PENSTOCK_TRY(flush());
   misfit_ = &item;
   if (truncates) {
-    std::ranges::move(PENSTOCK_TRY(tables_.to_empty(*item.change, origin_of(item))), std::back_inserter(to_empty_));
+    std::ranges::move(PENSTOCK_TRY(tables_.to_empty(*item.change, origin_of(item), forces_truncates_)),
+                      std::back_inserter(to_empty_));
   } else {
     PENSTOCK_TRY(tables_.declare(*item.change, origin_of(item)));
   }
@@ -109,6 +111,7 @@ Status Applier::add_row_change(const Item& item) {
       write.key = old_key;
       if (write.kind == insert) write.kind = upsert;
     } else {
+      write.completes_move = has_key;
       PENSTOCK_TRY(queue(old_binding, has_key, {.kind = remove, .key = old_key}));
     }
   }

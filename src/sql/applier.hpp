@@ -73,6 +73,7 @@ class Applier {
 
   Database& database_;
   bool applies_truncates_;
+  bool forces_truncates_;
   Tables tables_;
   bool may_load_ = false;
   const Item* misfit_ = nullptr;

@@ -34,6 +34,16 @@ Status load_in_runs(Database& database, const Target& target, std::span<const Ro
   return {};
 }
 
+/// For rows with no key that only the database can match up. Each remove then finds a row if it had one at its time.
+Status load_and_then_remove(Database& database, const Target& target, std::span<const RowChange> changes) {
+  std::vector<Row> inserted;
+  std::vector<Row> removed;
+  for (const RowChange& change : changes)
+    change.kind == Kind::remove ? removed.push_back(change.key) : inserted.push_back(change.row);
+  PENSTOCK_TRY(load_in_runs(database, target, inserted));
+  return removed.empty() ? Status() : database.remove_one_each(target, removed);
+}
+
 /// Gathers what happens to each row, for as long as all of it can be done as removes, then upserts, then patches.
 class Round {
  public:
@@ -102,6 +112,7 @@ class Round {
   bool absorb(Fate& fate, const RowChange& change) const {
     if (keeps_order_ && (fate.removals > 0 || !fate.inserts.empty() || fate.upsert != nullptr || fate.patch != nullptr))
       return false;
+    if (fate.upsert != nullptr && fate.upsert->completes_move) return false;
     if (change.kind == Kind::remove) {
       if (fate.inserts.empty()) {
         fate.removals = has_key_ ? 1 : fate.removals + 1;
@@ -172,8 +183,10 @@ Status apply_changes(Database& database, const Target& target, std::span<const R
     std::ranges::transform(changes, rows.begin(), &RowChange::row);
     return load_in_runs(database, target, rows);
   }
-  const bool keeps_order = target.is_order_sensitive || (!rules.has_key && !target.unique_keys.empty()) ||
-                           !std::ranges::all_of(changes, &RowChange::has_exact_key);
+  const bool is_exact = std::ranges::all_of(changes, &RowChange::has_exact_key);
+  const bool minds_order = target.is_order_sensitive || (!rules.has_key && !target.unique_keys.empty());
+  if (!rules.has_key && !minds_order && !is_exact) return load_and_then_remove(database, target, changes);
+  const bool keeps_order = minds_order || !is_exact;
   Round round(database, target, rules.has_key, keeps_order);
   for (const RowChange& change : changes) PENSTOCK_TRY(round.add(change));
   return round.finish();

@@ -21,6 +21,8 @@ struct RowChange {
   /// The key of the row as it was; in a table with none, all columns by which it is known.
   Row key;
   bool moves = false;  ///< An upsert or patch that gives the row another key.
+  /// An upsert that follows the remove of its row's old key. If it is refused, that must not happen either.
+  bool completes_move = false;
   /// Keys that differ here are different in the database too, as `7` and `07` are not.
   bool has_exact_key = true;
 };

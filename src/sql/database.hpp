@@ -54,11 +54,12 @@ class Database {
   [[nodiscard]] virtual const Dialect& dialect() const = 0;
 
   virtual Result<std::optional<Target>> describe(const TableName& name) = 0;
+  /// True also if we may not look.
   virtual Result<bool> has_rows(const Target& target) = 0;
   /// The types are stored types.
   virtual Status create(const TableName& name, const TableSchema& schema) = 0;
   virtual Status alter(const Target& target, const Alteration& alteration) = 0;
-  /// Stores one entry of `target.origins`, and `target.is_ours`.
+  /// Stores one entry of `target.origins`, with `is_ours` and `has_earlier_rows`.
   virtual Status save_origin(const Target& target, const std::string& origin) = 0;
   virtual Result<std::vector<TableName>> targets_of(const std::string& origin) = 0;
 

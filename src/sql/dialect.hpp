@@ -33,6 +33,8 @@ struct Target {
   /// The source tables that this destination has written to it.
   std::map<std::string, SeenColumns> origins;
   bool has_other_writers = false;
+  /// It had rows when this destination first came to it.
+  bool has_earlier_rows = false;
 };
 
 struct Alteration {

@@ -67,9 +67,11 @@ class Planner {
   [[nodiscard]] bool may_extend() const { return target_.is_ours || policy_ != DriftPolicy::stop; }
 
   [[nodiscard]] Error stop(const std::string& what, const Alteration& by_hand, std::string_view other_way = {}) const {
-    return fatal_error(fmt::format("table {}: {}", quoted(target_.name.label()), what),
-                       fmt::format("run `{}` in the destination{}, or set `drift` to keep or apply",
-                                   dialect_.sql_for(target_, by_hand), other_way));
+    return fatal_error(
+        fmt::format("table {}: {}", quoted(target_.name.label()), what),
+        fmt::format("run `{}` in the destination{}, or set `drift` to keep or apply, which is the only way "
+                    "if the same transaction wrote rows before the change",
+                    dialect_.sql_for(target_, by_hand), other_way));
   }
 
   /// For a change that could lose data.
@@ -216,7 +218,7 @@ Status check_unique_key(const Target& target, const ColumnSet& key, const Dialec
   for (const std::size_t column : key) names.push_back(quoted(target.columns[column].name));
   return fatal_error(fmt::format("table {} has no unique key on {}, which the records have as their key",
                                  quoted(target.name.label()), join(names, ", ")),
-                     "run `" + dialect.sql_to_add_key(target, key) + "`; a deferrable or partial one does not count");
+                     "run `" + dialect.sql_to_add_key(target, key) + "`, and drop any key that no longer holds");
 }
 
 SeenColumns seen_in(std::span<const Column> columns) {

@@ -16,7 +16,7 @@ struct WriteSettings {
   std::optional<expr::Template> table;
   std::string schema;
   std::string drift = "stop";
-  std::string on_truncate = "apply";
+  std::string on_truncate = "safe";
 
   [[nodiscard]] DriftPolicy drift_policy() const {
     return drift == "keep" ? DriftPolicy::keep : drift == "apply" ? DriftPolicy::apply : DriftPolicy::stop;
@@ -38,8 +38,9 @@ struct WriteSettings {
             "`keep` adds and widens columns but removes nothing; `apply` also drops and retypes them.")
         .one_of({"stop", "keep", "apply"});
     spec.template setting<std::string>("onTruncate", &T::on_truncate,
-                                       "Whether a truncate empties the tables that its rows went to.")
-        .one_of({"apply", "skip"});
+                                       "Whether a truncate empties the tables that its rows went to. `safe` stops at "
+                                       "one that also holds other rows.")
+        .one_of({"safe", "force", "skip"});
   }
 };
 

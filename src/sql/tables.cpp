@@ -48,47 +48,53 @@ Result<const Target*> Tables::fit(const Change& change, const std::string& origi
   if (!known.target) {
     PENSTOCK_TRY(create(name, schema));
   } else {
-    const auto before = known.target->origins.find(origin);
-    const bool is_new = before == known.target->origins.end();
-    if (is_new && change.is_snapshot && PENSTOCK_TRY(database_.has_rows(*known.target))) {
-      news_.emplace_back(
-          true, fmt::format("table {} has rows already; any that the source lacks will stay", quoted(name.label())));
+    const auto plan = [&] {
+      const auto before = known.target->origins.find(origin);
+      const SeenColumns seen = before == known.target->origins.end() ? SeenColumns() : before->second;
+      return plan_drift(*known.target, schema.columns, seen, policy_, database_.dialect());
+    };
+    if (!plan().ok()) {  // Its owner may have altered it since we looked.
+      PENSTOCK_TRY(before_altering_());
+      if (std::optional<Target> now = PENSTOCK_TRY(database_.describe(name))) known = {std::move(now)};
     }
-    PENSTOCK_TRY(
-        adapt(name, PENSTOCK_TRY(plan_drift(*known.target, schema.columns, is_new ? SeenColumns() : before->second,
-                                            policy_, database_.dialect()))));
+    PENSTOCK_TRY(adapt(name, PENSTOCK_TRY(plan())));
+    PENSTOCK_TRY(note_earlier_rows(*known.target, /*warns=*/change.is_snapshot));
   }
   PENSTOCK_TRY(note_origin(*known.target, origin, seen_in(schema.columns)));
   known.fitted[origin] = std::move(schema.columns);
   return &*known.target;
 }
 
-Result<std::vector<TableName>> Tables::targets_of_marker(const Change& marker, const std::string& origin) {
-  std::vector<TableName> names = PENSTOCK_TRY(database_.targets_of(origin));
-  // A marker reaches every branch, so a table that has never had its rows is taken only by its own name.
-  if (names.empty() && !marker.origin.name.empty() && marker.target.name == marker.origin.name)
-    names.push_back(marker.target.owned());
-  return names;
+Status Tables::note_earlier_rows(Target& target, bool warns) {
+  if (!target.origins.empty() || target.is_ours || !PENSTOCK_TRY(database_.has_rows(target))) return {};
+  target.has_earlier_rows = true;
+  if (warns)
+    news_.emplace_back(
+        true, "table " + quoted(target.name.label()) + " has rows already; any that the source lacks will stay");
+  return {};
 }
 
 Status Tables::declare(const Change& marker, const std::string& origin) {
   const TableSchema schema = wanted_schema(marker, database_.dialect());
   if (std::ranges::any_of(schema.columns, [](const Column& each) { return each.type.kind == Kind::undeclared; }))
     return {};
-  for (const TableName& name : PENSTOCK_TRY(targets_of_marker(marker, origin))) {
+  std::vector<TableName> names = PENSTOCK_TRY(database_.targets_of(origin));
+  // A template may give a marker another name than it gives the rows.
+  if (names.empty() && marker.target.name == marker.origin.name) names.push_back(marker.target.owned());
+  for (const TableName& name : names) {
     Known& known = *PENSTOCK_TRY(look_up(name));
     if (!known.target) {
       PENSTOCK_TRY(create(name, schema));
     } else {
       const auto before = known.target->origins.find(origin);
-      if (before == known.target->origins.end()) continue;
-      const Result<Drift> drift =
-          plan_drift(*known.target, schema.columns, before->second, policy_, database_.dialect());
+      const SeenColumns seen = before == known.target->origins.end() ? SeenColumns() : before->second;
+      const Result<Drift> drift = plan_drift(*known.target, schema.columns, seen, policy_, database_.dialect());
       if (!drift.ok()) {
         news_.emplace_back(true, "the next change will stop the pipeline: " + drift.error().text());
         continue;
       }
       PENSTOCK_TRY(adapt(name, *drift));
+      PENSTOCK_TRY(note_earlier_rows(*known.target, /*warns=*/false));
     }
     PENSTOCK_TRY(note_origin(*known.target, origin, seen_in(schema.columns)));
     known.fitted.erase(origin);
@@ -96,20 +102,30 @@ Status Tables::declare(const Change& marker, const std::string& origin) {
   return {};
 }
 
-Result<std::vector<TableName>> Tables::to_empty(const Change& truncate, const std::string& origin) {
+Result<std::vector<TableName>> Tables::to_empty(const Change& truncate, const std::string& origin, bool is_forced) {
+  // A truncate reaches every branch, so only the record of where the rows went can say which tables it is about.
   std::vector<TableName> names;
-  for (const TableName& name : PENSTOCK_TRY(targets_of_marker(truncate, origin))) {
+  for (const TableName& name : PENSTOCK_TRY(database_.targets_of(origin))) {
     const Target* target = PENSTOCK_TRY(find(name));
     if (target == nullptr) continue;
-    if (target->has_other_writers || target->origins.size() > target->origins.count(origin)) {
+    const bool has_others = target->has_earlier_rows || target->has_other_writers || target->origins.size() > 1;
+    if (has_others && !is_forced) {
       return fatal_error(
-          fmt::format("{} was truncated, but table {} also holds rows from elsewhere", quoted(origin),
-                      quoted(name.label())),
-          "set `onTruncate: skip` and remove its rows yourself; penstock_tables lists who writes the table");
+          fmt::format("{} was truncated or is being copied again, but table {} also holds rows from elsewhere",
+                      quoted(origin), quoted(name.label())),
+          "set `onTruncate: force`, which removes those too, or `onTruncate: skip`; penstock_tables lists who has "
+          "written the "
+          "table");
     }
     names.push_back(target->name);
   }
-  if (names.empty()) news_.emplace_back(false, quoted(origin) + " was truncated, and no table here has its rows");
+  const Target* namesake =
+      names.empty() && !truncate.target.name.empty() ? PENSTOCK_TRY(find(truncate.target.owned())) : nullptr;
+  if (namesake != nullptr && PENSTOCK_TRY(database_.has_rows(*namesake))) {
+    news_.emplace_back(true,
+                       fmt::format("{} was truncated, but has never been written to table {}, which keeps its rows",
+                                   quoted(origin), quoted(namesake->name.label())));
+  }
   return names;
 }
 

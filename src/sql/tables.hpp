@@ -27,8 +27,8 @@ class Tables {
   Result<const Target*> fit(const Change& change, const std::string& origin);
   /// For a schema marker: creates and extends tables, but leaves anything harder to the first row that needs it.
   Status declare(const Change& marker, const std::string& origin);
-  /// The tables that a truncate empties. Fails if one also holds rows from elsewhere.
-  Result<std::vector<TableName>> to_empty(const Change& truncate, const std::string& origin);
+  /// The tables that a truncate empties. Unless forced, fails if one also holds rows from elsewhere.
+  Result<std::vector<TableName>> to_empty(const Change& truncate, const std::string& origin, bool is_forced);
 
   /// Logs what was changed, now that it stays.
   void confirm();
@@ -45,7 +45,7 @@ class Tables {
   };
 
   Result<Known*> look_up(const TableName& name);
-  Result<std::vector<TableName>> targets_of_marker(const Change& marker, const std::string& origin);
+  Status note_earlier_rows(Target& target, bool warns);
   Status create(const TableName& name, const TableSchema& schema);
   Status adapt(const TableName& name, const Drift& drift);
   Status note_origin(Target& target, const std::string& origin, SeenColumns seen);

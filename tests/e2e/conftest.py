@@ -38,10 +38,13 @@ def shop(shared_server, penstock):
     database = shared_server.new_database()
     yield database
     penstock.kill_all()
-    database.drop_slots()
+    database.drop()
 
 
 @pytest.fixture
-def copy(shared_server):
+def copy(shared_server, penstock):
     """An empty database to write to."""
-    return shared_server.new_database()
+    database = shared_server.new_database()
+    yield database
+    penstock.kill_all()
+    database.drop()

@@ -108,6 +108,10 @@ class Database:
         wait_until(lambda: not self.rows(f"SELECT 1 {mine} AND active"))
         self.run(f"SELECT pg_drop_replication_slot(slot_name) {mine}")
 
+    def drop(self):
+        self.drop_slots()
+        Database(self.server, "postgres").run(f"DROP DATABASE {self.name} WITH (FORCE)")
+
     def source(self, tables, name="in", **settings):
         settings = {"url": self.url, "tables": tables, "logrepl.slotName": self.slot} | settings
         return {"id": name, "type": "source", "plugin": "postgres", "settings": settings}

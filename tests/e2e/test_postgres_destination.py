@@ -320,6 +320,13 @@ def test_random_changes_give_the_same_as_one_at_a_time(penstock, copy, layout, s
     assert {line for line in unreported if layout != "plain" or not model.is_replaced(line)} == set()
 
 
+def test_a_bad_key_change_leaves_the_old_row_even_if_its_new_key_is_replaced(penstock, copy):
+    copy.run(ITEMS + "; INSERT INTO t VALUES (1, 'old', 5)")
+    move = change("update", 2, {"id": 2, "a": "x", "n": -1}, {"id": 1})
+    deliver(penstock, copy, [move, create(2, a="y", n=1)], KEEP_GOING)
+    assert copy.dump("t") == ["(1,old,5)", "(2,y,1)"]
+
+
 def test_a_bad_row_that_the_same_set_replaces_is_never_written(penstock, copy):
     copy.run(ITEMS)
     deliver(penstock, copy, [create(1, n=-1), create(1, n=1), create(2, n="many"), change("delete", 2)])

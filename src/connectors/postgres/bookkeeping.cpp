@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "clients/postgres/quoting.hpp"
+#include "connectors/postgres/target_catalog.hpp"
 #include "core/base64.hpp"
 #include "core/bytes.hpp"
 #include "core/number.hpp"
@@ -34,7 +35,8 @@ std::string Bookkeeping::sql_to_create() const {
       "offset_first numeric NOT NULL, offset_second numeric NOT NULL, note bytea NOT NULL, commit_id numeric NOT NULL, "
       "format int NOT NULL, PRIMARY KEY (writer, source, partition)); "
       "CREATE TABLE IF NOT EXISTS {} (writer text, route text, origin text, table_schema text, table_name text, "
-      "target regclass NOT NULL, created boolean NOT NULL, columns json NOT NULL, format int NOT NULL, "
+      "target regclass NOT NULL, created boolean NOT NULL, had_rows boolean NOT NULL, "
+      "columns json NOT NULL, format int NOT NULL, "
       "PRIMARY KEY (writer, route, origin, table_schema, table_name))",
       marks_, tables_);
 }
@@ -85,10 +87,10 @@ Result<Marks> Bookkeeping::load_marks(Connection& connection) const {
           "SELECT DISTINCT c.oid::regclass FROM {} JOIN pg_catalog.pg_class c ON c.oid = target WHERE writer = $1",
           tables_),
       {writer_}));
-  bool has_rows = false;
+  bool are_all_empty = true;
   for (const Rows::Row table : written)
-    has_rows = has_rows || !PENSTOCK_TRY(connection.run("SELECT FROM " + table.text(0) + " LIMIT 1")).empty();
-  if (!has_rows) PENSTOCK_TRY(connection.run(sql_to_forget_marks() + " AND source <> ''"));
+    are_all_empty = are_all_empty && !PENSTOCK_TRY(may_have_rows(connection, table.text(0)));
+  if (are_all_empty) PENSTOCK_TRY(connection.run(sql_to_forget_marks() + " AND source <> ''"));
 
   Marks marks;
   Arena arena;
@@ -144,13 +146,14 @@ Result<std::uint64_t> Bookkeeping::last_commit(Connection& connection) const {
 
 Status Bookkeeping::load_origins(Connection& connection, Oid table, sql::Target& target) const {
   const Rows rows = PENSTOCK_TRY(connection.run(fmt::format(R"(
-    SELECT writer = $2, origin, created, key, value, route = $3 FROM {} LEFT JOIN LATERAL json_each_text(columns) ON true
+    SELECT writer = $2, origin, created, key, value, route = $3, had_rows FROM {} LEFT JOIN LATERAL json_each_text(columns) ON true
     WHERE target = $1::oid)",
                                                             tables_),
                                                 {std::to_string(table), writer_, route_}));
   for (const Rows::Row row : rows) {
     target.is_ours = target.is_ours || row.flag(2);
     target.has_other_writers = target.has_other_writers || !row.flag(0);
+    target.has_earlier_rows = target.has_earlier_rows || row.flag(6);
     if (!row.flag(0) || !row.flag(5)) continue;
     sql::SeenColumns& seen = target.origins[row.text(1)];
     if (!row[3].empty()) seen[row.text(3)] = row[4];
@@ -161,15 +164,16 @@ Status Bookkeeping::load_origins(Connection& connection, Oid table, sql::Target&
 Status Bookkeeping::save_origin(Session& session, const sql::Target& target, const std::string& origin) const {
   const sql::SeenColumns& seen = target.origins.at(origin);
   const std::string sql = fmt::format(R"(
-    INSERT INTO {} VALUES ($1, $2, $3, $4, $5, $6::regclass, $7, json_object($8::text[], $9::text[]), {})
+    INSERT INTO {} VALUES ($1, $2, $3, $4, $5, $6::regclass, $7, $10, json_object($8::text[], $9::text[]), {})
     ON CONFLICT (writer, route, origin, table_schema, table_name)
-    DO UPDATE SET (target, created, columns) = (excluded.target, excluded.created, excluded.columns))",
+    DO UPDATE SET (target, created, had_rows, columns) =
+      (excluded.target, excluded.created, excluded.had_rows, excluded.columns))",
                                       tables_, format_version);
   return session
       .run(sql, {writer_, route_, origin, target.name.schema, target.name.name,
                  identifier(target.name.schema, target.name.name), target.is_ours ? "t" : "f",
                  array_of(seen, [](const auto& entry) { return entry.first; }),
-                 array_of(seen, [](const auto& entry) { return entry.second; })})
+                 array_of(seen, [](const auto& entry) { return entry.second; }), target.has_earlier_rows ? "t" : "f"})
       .take_status();
 }
 

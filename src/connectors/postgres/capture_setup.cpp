@@ -61,6 +61,12 @@ Result<CaptureSetup::Outcome> CaptureSetup::run(bool is_start) && {
     return transient_error(fmt::format("slot {} is in use by server process {}", quoted(settings_.slot), slot->holder),
                            "stop any other program that reads it");
   }
+  // Destinations are waiting for the rest of a transaction, and a snapshot might wait for them. The next survey sees to
+  // it.
+  if (progress_.is_inside_transaction()) {
+    if (has_gap) return fatal_error("the slot was lost in the middle of a transaction", "run the pipeline again");
+    return std::move(outcome_);
+  }
   if (has_gap || (state_.slot && state_.slot->start == 0)) {
     PENSTOCK_TRY(start_over(slot));
     slot.reset();
@@ -106,14 +112,20 @@ Status CaptureSetup::publish() {
   }
   std::vector<SourceTable> lacking;
   for (const SourceTable& table : outcome_.survey.tables) {
+    const bool is_known = is_captured(table, state_);
+    if (const std::string reason = is_known ? outcome_.survey.why_copy_again(table, state_) : ""; !reason.empty()) {
+      log::warn(fmt::format("{}: {} is copied again, since {}", context_.id, table.sql_name(), reason));
+      state_.requests.insert(table.oid);
+    }
     if (publication.tables.contains(table.oid)) continue;
     lacking.push_back(table);
-    // The slot has none of its changes so far.
-    const bool is_known = is_captured(table, state_);
-    if (is_known || settings_.takes_snapshots()) state_.requests.insert(table.oid);
-    if (is_known)
+    if (settings_.takes_snapshots()) {
+      state_.requests.insert(table.oid);  // The slot has none of its changes so far.
+    } else if (state_.slot && !is_known) {
       log::warn(
-          fmt::format("{}: {} was taken out of the publication, so it is copied again", context_.id, table.sql_name()));
+          fmt::format("{}: {} is captured from now on; with `snapshotMode: never`, the rows that it has are not sent",
+                      context_.id, table.sql_name()));
+    }
   }
   if (lacking.empty() && publication.exists) return {};
   PENSTOCK_TRY(save());
@@ -129,7 +141,7 @@ Status CaptureSetup::claim_slot(const std::optional<Slot>& slot) {
   state_.slot = {settings_.slot, identity.system_id, identity.timeline, progress_.new_epoch()};
   if (slot) {
     state_.slot->start = slot->confirmed;
-    for (const SourceTable& table : outcome_.survey.tables) state_.tables[table.oid] = {table};
+    for (const SourceTable& table : outcome_.survey.tables) enter(table);
     log::info(
         fmt::format("{}: took over slot {} at {}", context_.id, quoted(settings_.slot), lsn_text(slot->confirmed)));
     return {};
@@ -140,6 +152,10 @@ Status CaptureSetup::claim_slot(const std::optional<Slot>& slot) {
   outcome_.snapshot = PENSTOCK_TRY(create_slot(replication_, settings_.slot));
   state_.slot->start = outcome_.snapshot->lsn;
   return {};
+}
+
+void CaptureSetup::enter(const SourceTable& table) {
+  state_.tables[table.oid] = {.table = table, .premises = Premises::of(table, outcome_.survey.publication)};
 }
 
 bool CaptureSetup::had_name(const TableRef& table) const {
@@ -155,7 +171,7 @@ Status CaptureSetup::plan_snapshots() {
     if (state_.requests.contains(table.oid) || (!is_known && settings_.takes_snapshots())) {
       wanted.push_back(table);
     } else if (!is_known) {
-      state_.tables[table.oid] = {table};
+      enter(table);
     } else if (!progress_.has_finished(state_.tables[table.oid])) {
       wanted.push_back(table);
       resumed.insert(table.oid);
@@ -175,6 +191,7 @@ Status CaptureSetup::plan_snapshots() {
     if (state.table.oid != 0 && state.table.name != table.name) state_.former_tables.insert(state.table.name.label());
     if (!resumed.contains(table.oid)) state.truncates = starts_afresh_ || had_name(table);
     PENSTOCK_TRY(planner.add(table, outcome_.survey.publication.columns_of(table), resumed.contains(table.oid), state));
+    state.premises = Premises::of(table, outcome_.survey.publication);
   }
   outcome_.plan = planner.take();
   log::info(fmt::format("{}: copying {} as of {}", context_.id,

@@ -42,6 +42,8 @@ class CaptureSetup {
   Status start_over(const std::optional<Slot>& slot);
   Status publish();
   Status claim_slot(const std::optional<Slot>& slot);
+  /// With no snapshot.
+  void enter(const SourceTable& table);
   Status forget_tables();
   Status plan_snapshots();
   [[nodiscard]] bool had_name(const TableRef& table) const;

@@ -119,7 +119,8 @@ class CaptureSource final : public Source {
         fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",
                     identifier(settings_.slot), lsn_text(position.first), literal(identifier(settings_.publication)))));
     session.tables.emplace(session.connection, state, store_, session.setup.survey.publication);
-    session.tables->learn(session.setup.survey.tables, std::min(session.surveyed_at, end_.value_or(UINT64_MAX)));
+    PENSTOCK_TRY(
+        session.tables->learn(session.setup.survey.tables, std::min(session.surveyed_at, end_.value_or(UINT64_MAX))));
     session.feed.emplace(std::move(replication), durable_, *watch_, settings_.timeout);
     session.stream.emplace(*session.feed, *session.tables, context_, position, end_);
     session.next_survey = Clock::now() + survey_interval;
@@ -133,9 +134,9 @@ class CaptureSource final : public Source {
     if (session.snapshot) {
       const bool has_more = PENSTOCK_TRY(session.snapshot->read(batch));
       share_read_ = session.snapshot->progress();
-      if (has_more) return {};
-      session.snapshot.reset();
-      PENSTOCK_TRY(start_stream(PENSTOCK_TRY(server_.connect(context_.stop, Connection::Mode::replication))));
+      // The slot is checked again before the stream starts.
+      if (!has_more) session_.reset();
+      return {};
     }
     const bool may_survey =
         !context_.once && !session.stream->is_inside_transaction() && Clock::now() >= session.next_survey;
@@ -147,6 +148,7 @@ class CaptureSource final : public Source {
     batch.epoch = stream_epoch_;
     PENSTOCK_TRY(session.stream->read(batch));
     share_read_ = batch.records.size() <= 1 && session.stream->reached() >= session.surveyed_at ? 1.0 : -1.0;
+    if (session.tables->has_requested_snapshot()) session_.reset();
     return {};
   }
 
@@ -158,7 +160,7 @@ class CaptureSource final : public Source {
     warn_once(survey);
     if (survey.has_news_for(session.setup.state) || !PENSTOCK_TRY(store_.load_requests()).empty()) return true;
     session.surveyed_at = PENSTOCK_TRY(current_lsn(session.connection));
-    session.tables->learn(std::move(survey.tables), session.surveyed_at);
+    PENSTOCK_TRY(session.tables->learn(std::move(survey.tables), session.surveyed_at));
     // With many tables it takes longer, and so is done less often.
     session.next_survey =
         Clock::now() +

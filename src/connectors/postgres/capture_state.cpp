@@ -31,6 +31,11 @@ std::string pack(const TableState& state) {
       .number(state.epoch)
       .number(state.truncates ? 1 : 0)
       .number(state.columns_hash);
+  const Premises& premises = state.premises;
+  packer.number(premises.publication_entry).number(premises.key ? premises.key->size() + 1 : 0);
+  for (const std::uint64_t number : premises.key.value_or(std::vector<std::uint64_t>())) packer.number(number);
+  packer.number(premises.column_numbers.size());
+  for (const auto& [name, number] : premises.column_numbers) packer.number(number).text(name);
   for (const Chunk& chunk : state.chunks)
     packer.number(chunk.leaf).number(chunk.file).number(chunk.first_page).number(chunk.end_page);
   return packer.take();
@@ -45,6 +50,14 @@ Result<TableState> unpack_table(std::string_view bytes) {
                    in.number(),
                    in.number() != 0,
                    in.number()};
+  Premises& premises = state.premises = {oid()};
+  if (std::uint64_t count = in.number(); count > 0) {
+    for (premises.key.emplace(); count > 1 && in.has_more(); --count) premises.key->push_back(in.number());
+  }
+  for (std::uint64_t count = in.number(); count > 0 && in.has_more(); --count) {
+    const std::uint64_t number = in.number();
+    premises.column_numbers[in.text()] = number;
+  }
   while (in.has_more()) state.chunks.push_back({oid(), oid(), in.number(), in.number()});
   PENSTOCK_TRY(in.finish());
   return state;
@@ -60,6 +73,24 @@ std::map<std::string, std::string> entries_of(const CaptureState& state) {
 }
 
 }  // namespace
+
+Premises Premises::of(const SourceTable& table, const Publication& publication) {
+  Premises premises;
+  if (const auto entry = publication.tables.find(table.oid); entry != publication.tables.end())
+    premises.publication_entry = entry->second;
+  for (const SourceColumn& column : table.columns) premises.column_numbers[column.name] = column.number;
+  if (table.identity == 'f') premises.key.emplace();
+  for (const std::string& name : table.key) {
+    if (premises.key) premises.key->push_back(premises.column_numbers[name]);
+  }
+  return premises;
+}
+
+std::string Premises::broken_by(const Premises& now) const {
+  if (publication_entry != now.publication_entry) return "it was taken out of the publication";
+  if (key && now.key && key != now.key) return "its key has changed";
+  return {};
+}
 
 Result<CaptureState> CaptureStore::load() const {
   CaptureState state{.requests = PENSTOCK_TRY(load_requests())};

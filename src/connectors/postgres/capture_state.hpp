@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "connectors/postgres/catalog.hpp"
 #include "connectors/postgres/lsn.hpp"
+#include "connectors/postgres/publication.hpp"
 #include "state/store.hpp"
 
 // What a source has decided, apart from how far it has come. docs/state.md has the stored layout.
@@ -33,6 +33,19 @@ struct Chunk {
   std::uint64_t end_page = to_the_end;
 };
 
+/// What the log takes for granted about a table. Where that stops being so, the table must be copied again.
+struct Premises {
+  Oid publication_entry = 0;
+  /// The numbers of the key's columns, if the log has whole rows and so does not say which they are.
+  std::optional<std::vector<std::uint64_t>> key;
+  std::map<std::string, std::uint64_t> column_numbers;
+
+  static Premises of(const SourceTable& table, const Publication& publication);
+  /// Why the changes that the slot holds are no longer enough; empty if they are. Columns do not count.
+  [[nodiscard]] std::string broken_by(const Premises& now) const;
+  bool operator==(const Premises&) const = default;
+};
+
 struct TableState {
   TableRef table;
   /// Changes that were committed before this are in the snapshot.
@@ -45,6 +58,8 @@ struct TableState {
   bool truncates = false;
   std::uint64_t columns_hash = 0;
   std::vector<Chunk> chunks;
+
+  Premises premises;
 
   [[nodiscard]] std::string truncate_partition() const { return "truncate/" + std::to_string(table.oid); }
   [[nodiscard]] std::string chunk_partition(std::size_t index) const {

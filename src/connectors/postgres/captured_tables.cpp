@@ -6,6 +6,7 @@
 
 #include "clients/postgres/quoting.hpp"
 #include "connectors/postgres/slot.hpp"
+#include "core/log.hpp"
 
 namespace penstock::postgres {
 namespace {
@@ -31,14 +32,36 @@ std::vector<std::string> key_among(std::span<const SourceColumn> then, const Sou
 
 }  // namespace
 
-void CapturedTables::learn(std::vector<SourceTable> tables, Lsn lsn) {
+Status CapturedTables::learn(std::vector<SourceTable> tables, Lsn lsn) {
   for (SourceTable& table : tables) {
     if (!state_.tables.contains(table.oid)) continue;
+    TableState& state = state_.tables.at(table.oid);
+    Premises premises = Premises::of(table, publication_);
+    premises.column_numbers = state.premises.column_numbers;
+    // Until it is copied again, its changes go by what held before.
+    const bool holds = state.premises.broken_by(premises).empty();
+    if (!holds && described_.contains(table.oid)) continue;
+    if (holds && std::exchange(state.premises, premises) != premises) PENSTOCK_TRY(store_.save(state));
     for (const Leaf& leaf : table.leaves) roots_[leaf.oid] = table.oid;
     SourceTable& known = described_[table.oid];
     if (known.columns != table.columns) news_[table.oid] = lsn;
     known = std::move(table);
   }
+  return {};
+}
+
+/// Neither the log nor a destination can see that a column was dropped and added again with no row in between.
+Status CapturedTables::check_columns(const SourceTable& table) {
+  TableState& state = state_.tables.at(table.oid);
+  const auto numbers = Premises::of(table, publication_).column_numbers;
+  for (const auto& [name, number] : state.premises.column_numbers) {
+    if (!numbers.contains(name) || numbers.at(name) == number) continue;
+    log::warn(fmt::format("{} is copied again, since its column {} was replaced by another of that name",
+                          table.sql_name(), identifier(name)));
+    has_requested_snapshot_ = true;
+    return store_.save({}, {.requests = {table.oid}});
+  }
+  return std::exchange(state.premises.column_numbers, numbers) == numbers ? Status() : store_.save(state);
 }
 
 std::optional<Lsn> CapturedTables::next_news() const {
@@ -51,6 +74,7 @@ Result<std::vector<TableLayout>> CapturedTables::take_new_layouts(Lsn lsn) {
   for (const auto& [oid, from] : news_) {
     if (from > lsn) continue;
     const SourceTable& table = described_.at(oid);
+    PENSTOCK_TRY(check_columns(table));
     layouts.push_back(
         PENSTOCK_TRY(TableLayout::make(table.name, publication_.columns_of(table), table.key, types_, connection_)));
   }
@@ -68,7 +92,7 @@ Result<std::optional<Relation>> CapturedTables::relate(Oid oid, char identity,
                           &Relation::SentColumn::column) &&
       root == oid) {
     std::vector<SourceTable> now = PENSTOCK_TRY(describe_tables(connection_, {&table, 1}));
-    learn(std::move(now), PENSTOCK_TRY(current_lsn(connection_)));
+    PENSTOCK_TRY(learn(std::move(now), PENSTOCK_TRY(current_lsn(connection_))));
   }
 
   // The log has the names and types of that time. Only the catalogue has the rest, as it is now.
@@ -91,10 +115,13 @@ Result<std::optional<Relation>> CapturedTables::relate(Oid oid, char identity,
     is_identity.push_back(in_identity);
     if (in_identity) key.push_back(column.name);
   }
+  std::erase_if(state_.tables.at(root).premises.column_numbers,
+                [&](const auto& known) { return std::ranges::count(columns, known.first, &SourceColumn::name) == 0; });
   if (identity == 'f') key = key_among(columns, now, publication_.columns_of(now));
   if (std::ranges::is_permutation(key, now.key)) key = now.key;
   TableLayout layout = PENSTOCK_TRY(TableLayout::make(table.name, columns, key, types_, connection_));
-  return std::optional(Relation{root, RowReader(std::move(layout)), std::move(places), std::move(is_identity)});
+  return std::optional(
+      Relation{root, RowReader(std::move(layout)), std::move(places), std::move(is_identity), now.is_partitioned});
 }
 
 Result<Value> CapturedTables::fetch_row(Relation& relation, std::span<const std::string> key, ValuePool& values) {

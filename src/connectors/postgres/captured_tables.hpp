@@ -23,6 +23,7 @@ struct Relation {
   /// For each column that is sent, its place in the row, or `Shape::absent`.
   std::vector<std::size_t> places;
   std::vector<bool> is_identity;  ///< By place.
+  bool is_partitioned = false;
 };
 
 /// What the stream needs to know of the tables from outside the log.
@@ -33,7 +34,7 @@ class CapturedTables {
       : connection_(connection), state_(state), store_(store), publication_(publication) {}
 
   /// Takes note of the tables as they were at or before `lsn`.
-  void learn(std::vector<SourceTable> tables, Lsn lsn);
+  Status learn(std::vector<SourceTable> tables, Lsn lsn);
   /// The layouts that are new since the last call, and that no change after `lsn` can be older than.
   Result<std::vector<TableLayout>> take_new_layouts(Lsn lsn);
   /// From where on `take_new_layouts` has something.
@@ -46,7 +47,11 @@ class CapturedTables {
   /// For a change in a resumed snapshot's overlap: the row of that key as it is now, or null if it is gone.
   Result<Value> fetch_row(Relation& relation, std::span<const std::string> key, ValuePool& values);
 
+  [[nodiscard]] bool has_requested_snapshot() const { return has_requested_snapshot_; }
+
  private:
+  Status check_columns(const SourceTable& table);
+
   Connection& connection_;
   CaptureState& state_;
   const CaptureStore& store_;
@@ -55,6 +60,7 @@ class CapturedTables {
   std::map<Oid, SourceTable> described_;
   std::map<Oid, Oid> roots_;
   std::map<Oid, Lsn> news_;
+  bool has_requested_snapshot_ = false;
 };
 
 }  // namespace penstock::postgres

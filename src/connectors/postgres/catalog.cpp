@@ -32,7 +32,7 @@ constexpr const char* list_columns = R"(
          CASE WHEN a.attidentity <> '' THEN 'GENERATED AS IDENTITY' WHEN a.attgenerated = '' THEN pg_get_expr(adbin, 0) END,
          coalesce(a.attmissingval::text, (
            SELECT min(p.attmissingval::text) FROM pg_catalog.pg_inherits JOIN pg_catalog.pg_attribute p ON p.attrelid = inhrelid
-           WHERE inhparent = a.attrelid AND p.attname = a.attname))
+           WHERE inhparent = a.attrelid AND p.attname = a.attname)), a.attnum
   FROM pg_catalog.pg_attribute a LEFT JOIN pg_catalog.pg_attrdef ON (adrelid, adnum) = (a.attrelid, a.attnum)
   WHERE a.attrelid = ANY ($1) AND a.attnum > 0 AND NOT a.attisdropped ORDER BY a.attrelid, a.attnum)";
 
@@ -43,11 +43,14 @@ constexpr const char* list_leaves = R"(
     SELECT root, inhrelid FROM tree JOIN pg_catalog.pg_inherits ON inhparent = member
     JOIN pg_catalog.pg_class c ON c.oid = inhrelid AND relispartition)
   SELECT root, c.oid, nspname, relname, relfilenode, relreplident,
-         EXISTS (SELECT FROM pg_catalog.pg_index WHERE indrelid = c.oid AND indimmediate AND indisvalid
-                 AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'd' THEN indisprimary END),
-         has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'), row_security_active(c.oid)
+         (SELECT string_agg(attname, chr(31)) FROM pg_catalog.pg_index
+          JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey[0:indnkeyatts - 1])
+          WHERE indrelid = c.oid AND indimmediate AND indisvalid
+            AND CASE relreplident WHEN 'i' THEN indisreplident WHEN 'd' THEN indisprimary END),
+         has_table_privilege(c.oid, 'SELECT') AND has_schema_privilege(n.oid, 'USAGE'), row_security_active(c.oid),
+         relkind = 'r' AND relpersistence = 'p'
   FROM tree JOIN pg_catalog.pg_class c ON c.oid = member JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
-  WHERE relkind = 'r' ORDER BY root, c.oid)";
+  WHERE relkind <> 'p' ORDER BY root, c.oid)";
 
 bool is_pattern(std::string_view entry) { return entry.find('*') != std::string_view::npos && !entry.ends_with('"'); }
 
@@ -141,11 +144,12 @@ Result<std::vector<SourceTable>> describe_tables(Connection& connection, std::sp
   for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_columns, oids))) {
     found[row.oid(0)].columns.push_back({row.text(1), row.oid(2), static_cast<std::int32_t>(row.number(3)), row.flag(4),
                                          row[5].empty() ? '\0' : row[5].front(), row.text_or_null(6),
-                                         row.text_or_null(7)});
+                                         row.text_or_null(7), row.oid(8)});
   }
   for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_leaves, oids))) {
-    found[row.oid(0)].leaves.push_back(
-        {row.oid(1), identifier(row[2], row[3]), row.oid(4), row[5].front(), row.flag(6), row.flag(7), row.flag(8)});
+    found[row.oid(0)].leaves.push_back({row.oid(1), identifier(row[2], row[3]), row.oid(4), row[5].front(),
+                                        split(row[6], '\x1F'), row.flag(7), row.flag(8), row.flag(9),
+                                        identifier(row[2])});
   }
 
   std::vector<SourceTable> described;

@@ -28,6 +28,7 @@ struct SourceColumn {
   char generation = 0;  ///< `s` for stored, `v` for virtual.
   std::optional<std::string> default_value;
   std::optional<std::string> in_older_rows;  ///< As an array of one item.
+  std::uint64_t number = 0;                  ///< Stays the same through a rename.
 
   bool operator==(const SourceColumn&) const = default;
 };
@@ -36,11 +37,13 @@ struct SourceColumn {
 struct Leaf {
   Oid oid = 0;
   std::string sql_name;
-  std::uint32_t file = 0;  ///< Changes when its rows are rewritten.
-  char identity = 'd';     ///< pg_class.relreplident.
-  bool has_identity_index = false;
+  std::uint32_t file = 0;                     ///< Changes when its rows are rewritten.
+  char identity = 'd';                        ///< pg_class.relreplident.
+  std::vector<std::string> identity_columns;  ///< Of the index that is its replica identity.
   bool can_select = false;
   bool hides_rows = false;
+  bool is_logged = true;  ///< False for an unlogged or foreign partition.
+  std::string sql_schema;
 };
 
 struct SourceTable : TableRef {

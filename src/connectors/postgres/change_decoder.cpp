@@ -47,6 +47,16 @@ std::vector<std::string> key_texts(const Relation& relation, std::string_view tu
   return key;
 }
 
+/// The server says that an old row is whole if the partitioned table asks for that, even if its partition logged only
+/// the key. All else is then null, which cannot be told from a row that has only nulls.
+Value without_false_nulls(Value before, const TableSchema& table, ValuePool& values) {
+  const auto nulls = std::ranges::count(before.items(), Type::null, &Value::type);
+  if (table.key.empty() || static_cast<std::size_t>(nulls) != table.columns.size() - table.key.size()) return before;
+  const auto [row, slots] = values.copy_map(before, 0);
+  std::ranges::replace_if(slots, [](Value value) { return value.is(Type::null); }, Value::unknown());
+  return row;
+}
+
 /// `row`, with what it lacks taken from `other`.
 Value completed(Value row, Value other, ValuePool& values) {
   const auto [whole, slots] = values.copy_map(row, 0);
@@ -149,6 +159,7 @@ Status ChangeDecoder::read_change(char kind, WireReader& message, Batch& batch) 
   Value before;
   if (const char first = message.letter(); first != 'N') {
     before = PENSTOCK_TRY(read_row(*relation, /*has_only_identity=*/first == 'K', message, values));
+    if (relation->is_partitioned) before = without_false_nulls(before, *relation->reader.layout().schema, values);
     if (kind == 'U') message.letter();
   }
   const std::string_view tuple = message.rest();
@@ -163,7 +174,8 @@ Status ChangeDecoder::add_update(Relation& relation, Value before, Value after, 
   ValuePool& values = batch.values;
   bool is_partial = has_unknown_column(after);
   if (is_partial && before.is(Type::map)) is_partial = has_unknown_column(after = completed(after, before, values));
-  if (is_partial && transaction_->commit < tables_.state_of(relation.table).overlap_end) {
+  const bool overlaps = transaction_->commit < tables_.state_of(relation.table).overlap_end;
+  if (is_partial && overlaps) {
     // The snapshot may have missed this row, so the destination cannot be relied on for the unchanged values.
     const Value now = PENSTOCK_TRY(tables_.fetch_row(relation, key_texts(relation, tuple), values));
     if (now.is(Type::null)) {
@@ -185,9 +197,13 @@ Status ChangeDecoder::add_update(Relation& relation, Value before, Value after, 
     add_row(relation, Operation::update, before, after, batch);
     return {};
   }
+  const std::size_t first = batch.records.size();
   if (Offset{transaction_->commit, transaction_->changes * 2 - 1} > position_)
-    add_row(relation, Operation::remove, before, Value(), batch, /*changes_key=*/true);
-  add_row(relation, Operation::create, Value(), after, batch, /*changes_key=*/true);
+    add_row(relation, Operation::remove, before, Value(), batch, /*half=*/0);
+  add_row(relation, Operation::create, Value(), after, batch);
+  // In an overlap the destination may have the row under both keys, so it must not try to move it.
+  for (Record& record : std::span(batch.records).subspan(overlaps ? batch.records.size() : first))
+    record.metadata = key_change_.set(record.metadata, Value::of_text("true"), values);
   return {};
 }
 
@@ -212,7 +228,7 @@ Status ChangeDecoder::read_truncate(WireReader& message, Batch& batch) {
   return {};
 }
 
-Record& ChangeDecoder::add(Relation& relation, std::uint64_t half, Batch& batch, bool changes_key) {
+Record& ChangeDecoder::add(Relation& relation, std::uint64_t half, Batch& batch) {
   ValuePool& values = batch.values;
   if (std::exchange(generation_, values.generation()) != values.generation()) {
     metadata_shape_ = *values.shape(metadata_names);
@@ -232,13 +248,13 @@ Record& ChangeDecoder::add(Relation& relation, std::uint64_t half, Batch& batch,
       values.map(*metadata_shape_, std::array{connector_text_, relation.reader.table_name(), transaction.time_text,
                                               read_at_text_, relation.reader.schema_name(), transaction.commit_text,
                                               lsn_value(change_lsn_, values.arena()), transaction.id_text});
-  if (changes_key) record.metadata = key_change_.set(record.metadata, Value::of_text("true"), values);
+
   return record;
 }
 
 void ChangeDecoder::add_row(Relation& relation, Operation operation, Value before, Value after, Batch& batch,
-                            bool changes_key) {
-  Record& record = add(relation, changes_key && operation == Operation::remove ? 0 : 1, batch, changes_key);
+                            std::uint64_t half) {
+  Record& record = add(relation, half, batch);
   record.operation = operation;
   record.before = before;
   record.after = after;

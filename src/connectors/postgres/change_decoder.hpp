@@ -58,9 +58,9 @@ class ChangeDecoder {
   /// Counts a change. Null if it is not to be given.
   Relation* next_change(Oid oid);
   /// A change has two offsets, as one that changes a key makes two records.
-  Record& add(Relation& relation, std::uint64_t half, Batch& batch, bool changes_key = false);
+  Record& add(Relation& relation, std::uint64_t half, Batch& batch);
   void add_row(Relation& relation, Operation operation, Value before, Value after, Batch& batch,
-               bool changes_key = false);
+               std::uint64_t half = 1);
 
   CapturedTables& tables_;
   std::string connector_;

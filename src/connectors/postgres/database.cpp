@@ -91,7 +91,7 @@ class Database final : public sql::Database {
   }
 
   Result<bool> has_rows(const Target& target) override {
-    return !PENSTOCK_TRY(session_.connection().run("SELECT FROM " + table_of(target).own_rows() + " LIMIT 1")).empty();
+    return may_have_rows(session_.connection(), table_of(target).sql_name);
   }
 
   Status create(const sql::TableName& name, const TableSchema& schema) override {

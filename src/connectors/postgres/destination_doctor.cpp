@@ -29,10 +29,11 @@ class DestinationDoctor {
     if (PENSTOCK_TRY(connection_.run("SHOW transaction_read_only")).front()[0] == "on")
       findings_.fail(config_error("the server takes no writes",
                                   "connect to the primary, and check default_transaction_read_only"));
+    if (!PENSTOCK_TRY(check_usage(settings_.state_schema))) return {};
     has_books_ = PENSTOCK_TRY(books_.exists(connection_));
     if (has_books_) {
       for (const char* name : {"penstock_marks", "penstock_tables"})
-        PENSTOCK_TRY(check_rights(identifier(settings_.state_schema, name)));
+        has_books_ = PENSTOCK_TRY(check_rights(identifier(settings_.state_schema, name))) && has_books_;
     } else if (const std::optional<std::string> grant = PENSTOCK_TRY(grant_to_create_in(settings_.state_schema))) {
       findings_.fail(config_error(
           "the tables that hold this destination's position cannot be created",
@@ -45,6 +46,7 @@ class DestinationDoctor {
     const sql::TableName name = change.target.owned();
     const TableSchema wanted = sql::wanted_schema(change, dialect_);
     PENSTOCK_TRY(dialect_.check_name(name.name));
+    if (!PENSTOCK_TRY(check_usage(name.schema))) return {};
     std::optional<TargetTable> table = PENSTOCK_TRY(describe_target(connection_, types_, name));
     if (!table) {
       PENSTOCK_TRY(sql::check_creatable(name, wanted, dialect_));
@@ -60,6 +62,10 @@ class DestinationDoctor {
     PENSTOCK_TRY(check_rights(table->sql_name));
     const sql::Drift drift = PENSTOCK_TRY(
         sql::plan_drift(target, wanted.columns, target.origins[origin], settings_.drift_policy(), dialect_));
+    if (!drift.alterations.empty() && !PENSTOCK_TRY(owns(*table))) {
+      return config_error(fmt::format("{} must be altered, and user {} does not own it", table->sql_name, user_),
+                          fmt::format("run `ALTER TABLE {} OWNER TO {}`", table->sql_name, user_));
+    }
     std::set<std::size_t> key;
     for (const std::size_t index : wanted.key) {
       if (const auto column = sql::find_column(target, wanted.columns[index].name)) key.insert(*column);
@@ -86,15 +92,31 @@ class DestinationDoctor {
                                      : fmt::format("CREATE SCHEMA {} AUTHORIZATION {}", row[2], user_));
   }
 
-  Status check_rights(const std::string& table) {
+  Result<bool> owns(const TargetTable& table) {
+    const Rows rows = PENSTOCK_TRY(connection_.run(
+        "SELECT pg_has_role(relowner, 'USAGE') FROM pg_catalog.pg_class WHERE oid = $1", {std::to_string(table.oid)}));
+    return rows.front().flag(0);
+  }
+
+  // These two say whether all is well.
+  Result<bool> check_usage(const std::string& schema) {
+    const Rows closed = PENSTOCK_TRY(connection_.run(
+        "SELECT FROM pg_catalog.pg_namespace WHERE nspname = $1 AND NOT has_schema_privilege(oid, 'USAGE')", {schema}));
+    if (closed.empty()) return true;
+    findings_.fail(config_error(fmt::format("user {} may not use schema {}", user_, identifier(schema)),
+                                fmt::format("run `GRANT USAGE ON SCHEMA {} TO {}`", identifier(schema), user_)));
+    return false;
+  }
+
+  Result<bool> check_rights(const std::string& table) {
     const Rows lacking =
         PENSTOCK_TRY(connection_.run("SELECT string_agg(p, ', ') FROM unnest('{SELECT,INSERT,UPDATE,DELETE}'::text[]) "
                                      "p WHERE NOT has_table_privilege($1, p)",
                                      {table}));
-    if (lacking.front()[0].empty()) return {};
+    if (lacking.front()[0].empty()) return true;
     findings_.fail(config_error(fmt::format("user {} lacks rights on {}", user_, table),
                                 fmt::format("run `GRANT {} ON {} TO {}`", lacking.front()[0], table, user_)));
-    return {};
+    return false;
   }
 
   Status check_foreign_keys(const TargetTable& table) {

@@ -35,7 +35,8 @@ Result<std::vector<Error>> server_problems(Connection& connection) {
     SELECT current_setting('server_version'), current_setting('wal_level'), current_setting('max_wal_senders'),
            current_setting('max_replication_slots'), pg_is_in_recovery(), quote_ident(rolname),
            rolsuper OR rolreplication OR EXISTS (
-             SELECT FROM pg_catalog.pg_roles r WHERE rolname = 'rds_replication' AND pg_has_role(r.oid, 'MEMBER'))
+             SELECT FROM pg_catalog.pg_roles r WHERE rolname = 'rds_replication' AND pg_has_role(r.oid, 'MEMBER')),
+           current_setting('synchronous_standby_names') LIKE '%*%'
     FROM pg_catalog.pg_roles WHERE rolname = current_user)"));
   const Rows::Row row = rows.front();
   constexpr const char* restart = ", and restart the server";
@@ -51,6 +52,11 @@ Result<std::vector<Error>> server_problems(Connection& connection) {
   if (row.flag(4) && connection.version() < 160'000)
     problems.push_back(config_error("the server is a standby, which before version 16 cannot decode changes",
                                     "connect to the primary"));
+  if (row.flag(7)) {
+    problems.push_back(config_error(
+        "synchronous_standby_names has *, so the application's commits could come to wait for this pipeline",
+        "name the real standbys in that setting"));
+  }
   if (!row.flag(6))
     problems.push_back(
         fixed_by("user " + row.text(5) + " may not replicate", "ALTER ROLE " + row.text(5) + " REPLICATION"));
@@ -77,8 +83,24 @@ std::vector<Error> capture_problems(const SourceTable& table, const Publication&
     }
   }
   for (const Leaf& leaf : table.leaves) {
-    if (auto problem = identity_problem(table, leaf.sql_name, leaf.identity, leaf.has_identity_index))
+    const auto is_logged = [&](const std::string& column) {
+      return std::ranges::count(leaf.identity_columns, column) > 0;
+    };
+    if (!leaf.is_logged) {
+      problems.push_back(fixed_by("the changes of partition " + leaf.sql_name + " are not logged",
+                                  "ALTER TABLE " + leaf.sql_name + " SET LOGGED", ", or detach it"));
+    } else if (auto problem = identity_problem(table, leaf.sql_name, leaf.identity, !leaf.identity_columns.empty())) {
       problems.push_back(*problem);
+    } else if (leaf.identity != 'f' && !std::ranges::all_of(table.key, is_logged)) {
+      problems.push_back(
+          fixed_by(fmt::format("the replica identity of partition {} lacks the key of {}", leaf.sql_name, name),
+                   "ALTER TABLE " + leaf.sql_name + " REPLICA IDENTITY FULL"));
+    }
+  }
+  if (publication.renamed_tables.contains(table.oid)) {
+    problems.push_back(config_error(
+        "publication " + quoted(publication.name) + " sends the changes of " + name + " under another table's name",
+        "capture either a partitioned table or its partitions"));
   }
   if (publication.filtered_tables.contains(table.oid)) {
     problems.push_back(
@@ -105,8 +127,8 @@ std::vector<Error> snapshot_problems(const SourceTable& table, const std::string
   for (const Leaf& leaf : table.leaves) {
     if (!leaf.can_select) {
       problems.push_back(fixed_by(fmt::format("user {} may not read {}", user, leaf.sql_name),
-                                  fmt::format("GRANT SELECT ON {} TO {}", leaf.sql_name, user),
-                                  ", with USAGE on its schema"));
+                                  fmt::format("GRANT USAGE ON SCHEMA {0} TO {2}; GRANT SELECT ON {1} TO {2}",
+                                              leaf.sql_schema, leaf.sql_name, user)));
     }
     if (leaf.hides_rows)
       problems.push_back(fixed_by("row security would hide rows of " + leaf.sql_name + " from the snapshot",

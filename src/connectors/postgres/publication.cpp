@@ -16,15 +16,27 @@ Result<Publication> Publication::read(Connection& connection, const std::string&
   if (found.empty()) return Publication{.name = name, .has_generated_columns = connection.version() >= 180'000};
 
   Publication publication{name, true, found.front().flag(0), found.front().flag(1), found.front().flag(2)};
-  const Rows tables = PENSTOCK_TRY(connection.run(R"(
-    SELECT relid, EXISTS (
-      SELECT FROM pg_catalog.pg_publication_rel r JOIN pg_catalog.pg_publication p ON p.oid = prpubid
-      WHERE pubname = $1::text AND prrelid = relid AND coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs') IS NOT NULL)
-    FROM pg_catalog.pg_get_publication_tables($1::text))",
+  // pg_get_publication_tables would wait for a lock on each table.
+  const std::string_view in_schema =
+      connection.version() < 150'000
+          ? "false"
+          : "relnamespace IN (SELECT pnnspid FROM pg_catalog.pg_publication_namespace WHERE pnpubid = p.oid)";
+  const Rows tables = PENSTOCK_TRY(connection.run(fmt::format(R"(
+    WITH listed AS (
+      SELECT c.oid, coalesce(r.oid, p.oid) AS entry, coalesce(to_jsonb(r)->>'prqual', to_jsonb(r)->>'prattrs') IS NOT NULL AS is_filtered
+      FROM pg_catalog.pg_publication p CROSS JOIN pg_catalog.pg_class c
+      LEFT JOIN pg_catalog.pg_publication_rel r ON (prpubid, prrelid) = (p.oid, c.oid)
+      WHERE pubname = $1 AND relkind IN ('r', 'p') AND (puballtables OR r.oid IS NOT NULL OR {}))
+    SELECT oid, entry, is_filtered, false FROM listed
+    UNION ALL
+    SELECT c.oid, entry, is_filtered, true FROM pg_catalog.pg_class c, pg_partition_ancestors(c.oid) above
+    JOIN listed ON listed.oid = above.relid WHERE relispartition AND above.relid <> c.oid)",
+                                                              in_schema),
                                                   {name}));
   for (const Rows::Row row : tables) {
-    publication.tables.insert(row.oid(0));
-    if (row.flag(1)) publication.filtered_tables.insert(row.oid(0));
+    publication.tables.emplace(row.oid(0), row.oid(1));
+    if (row.flag(2)) publication.filtered_tables.insert(row.oid(0));
+    if (row.flag(3) && publication.publishes_roots) publication.renamed_tables.insert(row.oid(0));
   }
   return publication;
 }
@@ -55,12 +67,6 @@ Status Publication::publish(Connection& connection, std::span<const SourceTable>
     return config_error("cannot publish the tables: " + done.error().message, "have their owner run `" + sql + "`");
   }
   *this = PENSTOCK_TRY(read(connection, name));
-  for (const SourceTable& table : more) {
-    if (tables.contains(table.oid)) continue;
-    return config_error(fmt::format("publication {} sends the changes of {} under another table's name", quoted(name),
-                                    quoted(table.name.label())),
-                        "capture either a partitioned table or its partitions");
-  }
   return {};
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <set>
 #include <span>
 #include <string>
@@ -16,7 +17,8 @@ struct Publication {
   bool has_all_operations = true;
   bool publishes_roots = true;
   bool has_generated_columns = false;
-  std::set<Oid> tables;
+  std::map<Oid, Oid> tables;      ///< Each with the catalogue entry that publishes it.
+  std::set<Oid> renamed_tables;   ///< Partitions that are sent under the name of a table above them.
   std::set<Oid> filtered_tables;  ///< With a row filter or a column list.
 
   static Result<Publication> read(Connection& connection, const std::string& name);

@@ -43,7 +43,9 @@ Progress::Progress(const std::vector<Resume>& partitions) {
 }
 
 void Progress::note(const Batch& batch) {
-  if (!batch.offsets.empty()) partitions_[batch.partition] = {batch.epoch, batch.offsets.back()};
+  if (batch.records.empty()) return;
+  partitions_[batch.partition] = {batch.epoch, batch.offsets.back()};
+  is_inside_transaction_ = batch.has_transactions && batch.records.back().marker != Marker::commit;
 }
 
 std::optional<Offset> Progress::position(const std::string& partition, std::uint64_t epoch) const {

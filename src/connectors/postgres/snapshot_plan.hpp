@@ -30,6 +30,8 @@ class Progress {
   [[nodiscard]] bool has_finished(const TableState& table) const;
   /// Above that of every partition.
   [[nodiscard]] std::uint64_t new_epoch() const;
+  /// Whether the last batch that this run gave ended inside one.
+  [[nodiscard]] bool is_inside_transaction() const { return is_inside_transaction_; }
   [[nodiscard]] bool empty() const { return partitions_.empty(); }
   /// The partitions that `state` no longer has, with their epochs. They are forgotten.
   std::map<std::string, std::uint64_t> take_orphans(const CaptureState& state);
@@ -40,6 +42,7 @@ class Progress {
     std::optional<Offset> position;
   };
   std::map<std::string, Partition> partitions_;
+  bool is_inside_transaction_ = false;
 };
 
 struct CopyJob {

@@ -104,7 +104,8 @@ Status check_capacity(Connection& connection, bool has_slot, Findings& findings)
   if (rows.front().flag(2)) {
     findings.warn(
         config_error("while Penstock is stopped, its slot keeps the log without limit",
-                     "run `ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'` with a size that the disk has room for"));
+                     "run `ALTER SYSTEM SET max_slot_wal_keep_size = '50GB'`, with a size that the disk has room for, "
+                     "and then `SELECT pg_reload_conf()`"));
   }
   return {};
 }
@@ -149,6 +150,11 @@ Status SourceSettings::diagnose(const Context& context, const std::vector<Resume
   for (const SourceTable& table : survey.tables) {
     findings.ok(table.name.label() + (table.key.empty() ? " has no key, and logs whole old rows"
                                                         : " has the key (" + join(table.key, ", ") + ")"));
+    if (table.is_partitioned && table.identity == 'f') {
+      findings.warn(
+          config_error("a new partition of " + table.sql_name() + " will not inherit its REPLICA IDENTITY FULL",
+                       "set it in the transaction that creates the partition"));
+    }
     const TableLayout layout =
         PENSTOCK_TRY(TableLayout::make(table.name, survey.publication.columns_of(table), table.key, types, connection));
     PENSTOCK_TRY(add_probes(table, layout, context.id, probes));

@@ -32,9 +32,13 @@ Result<Survey> Survey::take(Connection& connection, const SourceSettings& settin
   return survey;
 }
 
+std::string Survey::why_copy_again(const SourceTable& table, const CaptureState& state) const {
+  return state.tables.at(table.oid).premises.broken_by(Premises::of(table, publication));
+}
+
 bool Survey::has_news_for(const CaptureState& state) const {
   return std::ranges::any_of(tables, [&](const SourceTable& table) {
-    return !is_captured(table, state) || !publication.tables.contains(table.oid);
+    return !is_captured(table, state) || !why_copy_again(table, state).empty();
   });
 }
 

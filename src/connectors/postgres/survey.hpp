@@ -18,7 +18,9 @@ struct Survey {
 
   static Result<Survey> take(Connection& connection, const SourceSettings& settings, const CaptureState& state);
 
-  /// Whether a table must be published or entered in the state.
+  /// For a captured table. Empty if there is no reason.
+  [[nodiscard]] std::string why_copy_again(const SourceTable& table, const CaptureState& state) const;
+  /// Whether a table must be entered in the state, or copied again.
   [[nodiscard]] bool has_news_for(const CaptureState& state) const;
 };
 

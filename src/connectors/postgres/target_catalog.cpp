@@ -13,10 +13,11 @@ namespace {
 constexpr const char* find_table = R"(
   SELECT c.oid, nspname, relname, relkind,
          relhasrules OR EXISTS (
-           SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = c.oid AND tgenabled IN
-             ('A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char"))
-         OR (SELECT count(*) + count(*) FILTER (WHERE indisexclusion) FROM pg_catalog.pg_index
-             WHERE indrelid = c.oid AND (indisunique OR indisexclusion)) > 1,
+           SELECT FROM (SELECT c.oid UNION SELECT relid FROM pg_partition_tree(c.oid)) AS part(oid)
+           WHERE EXISTS (SELECT FROM pg_catalog.pg_trigger WHERE tgrelid = part.oid AND tgenabled IN (
+                   'A', CASE current_setting('session_replication_role') WHEN 'replica' THEN 'R' ELSE 'O' END::"char"))
+              OR (SELECT count(*) + count(*) FILTER (WHERE indisexclusion) FROM pg_catalog.pg_index
+                  WHERE indrelid = part.oid AND (indisunique OR indisexclusion)) > 1),
          relhasrules OR row_security_active(c.oid)
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass($1))";
 
@@ -31,6 +32,12 @@ constexpr const char* list_unique_keys = R"(
   ORDER BY 1, 2)";
 
 }  // namespace
+
+Result<bool> may_have_rows(Connection& connection, const std::string& sql_name) {
+  const Rows sees_all = PENSTOCK_TRY(
+      connection.run("SELECT has_table_privilege($1, 'SELECT') AND NOT row_security_active($1)", {sql_name}));
+  return !sees_all.front().flag(0) || !PENSTOCK_TRY(connection.run("SELECT FROM " + sql_name + " LIMIT 1")).empty();
+}
 
 Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
                                                    const sql::TableName& name) {

@@ -23,6 +23,8 @@ struct TargetTable {
   [[nodiscard]] std::string own_rows() const { return (is_partitioned ? "" : "ONLY ") + sql_name; }
 };
 
+/// True also if we may not see them all.
+Result<bool> may_have_rows(Connection& connection, const std::string& sql_name);
 /// Knows nothing of who wrote the table.
 Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
                                                    const sql::TableName& name);

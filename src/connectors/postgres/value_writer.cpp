@@ -141,9 +141,7 @@ void append_fitting(Buffer& out, Value value) {
   }
 }
 
-bool holds_text(const DeclaredType& type) {
-  return type.kind == Kind::varchar || type.kind == Kind::character || type.kind == Kind::list;
-}
+bool holds_text(const DeclaredType& type) { return type.kind == Kind::varchar || type.kind == Kind::character; }
 
 }  // namespace
 
@@ -205,6 +203,15 @@ Status ValueWriter::write_as_text(Value value, const DeclaredType& type, Buffer&
 }
 
 Status ValueWriter::write_array(Value list, const ColumnType& type, const ValuePool& owner, Buffer& out) {
+  if (!list.is(Type::list)) {
+    // The server would round such items of an array's text unseen.
+    const bool may_round = type.element.scale ||
+                           (type.element.kind >= Kind::real && type.element.kind <= Kind::double_precision) ||
+                           type.element.kind >= Kind::date;
+    if (may_round || !list.is(Type::text))
+      return record_error(type_sql(type.declared) + " takes a list", "give the field as a JSON array");
+    return write_as_text(list, {Kind::varchar}, out);
+  }
   for (const auto& [name, bounds] : owner.annotation_of(list).attributes) {
     if (name != bounds_attribute) continue;
     out.append(bounds);

@@ -11,8 +11,7 @@ class ValueWriter {
  public:
   /// Requires a value that is not null. `owner` is the pool that holds it.
   Status write(Value value, const ColumnType& type, const ValuePool& owner, Buffer& out) {
-    return type.is_array() && value.is(Type::list) ? write_array(value, type, owner, out)
-                                                   : write_scalar(value, type.declared, out);
+    return type.is_array() ? write_array(value, type, owner, out) : write_scalar(value, type.declared, out);
   }
 
  private:

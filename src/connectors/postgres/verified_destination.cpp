@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "clients/postgres/quoting.hpp"
 #include "connectors/postgres/bookkeeping.hpp"
 #include "connectors/postgres/destination_settings.hpp"
 #include "connectors/postgres/digester.hpp"
@@ -50,6 +51,10 @@ class DestinationTables final : public VerifiedDestination {
     if (!table || table->target.has_other_writers || table->target.origins.size() > 1)
       return std::optional<Comparison>();
 
+    const std::optional<TargetTable> named =
+        change.target.name.empty() ? std::nullopt : PENSTOCK_TRY(describe(change.target.owned()));
+    if (!named || named->oid != table->oid) return std::optional<Comparison>();
+
     Comparison comparison{.table = table->target.name.label()};
     const TableSchema& schema = *change.declared;
     for (std::size_t index = 0; index < schema.columns.size(); ++index) {
@@ -73,10 +78,13 @@ class DestinationTables final : public VerifiedDestination {
     return std::optional(std::move(comparison));
   }
 
-  Status expect_table(const Arrival& marker) override {
+  Status expect_table(const Arrival& marker, bool is_certain) override {
     const std::string origin = Change::at(marker.encoded).origin_in(marker.source);
-    for (const sql::TableName& name : PENSTOCK_TRY(targets_of(marker)))
-      PENSTOCK_TRY(expected_in(name))->origins.insert(origin);
+    std::vector<sql::TableName> names = PENSTOCK_TRY(targets_of(marker));
+    const Change::Name& target = Change::at(marker.encoded).target;
+    if (names.empty() && is_certain && !target.name.empty() && PENSTOCK_TRY(describe(target.owned())))
+      names.push_back(target.owned());
+    for (const sql::TableName& name : names) PENSTOCK_TRY(expected_in(name))->origins.insert(origin);
     return {};
   }
 
@@ -129,7 +137,9 @@ class DestinationTables final : public VerifiedDestination {
   Result<Expected*> expected_in(const sql::TableName& name) {
     if (const auto known = by_given_name_.find(name); known != by_given_name_.end()) return known->second;
     const std::optional<TargetTable> table = PENSTOCK_TRY(describe(name));
-    const auto [entry, is_new] = expected_.try_emplace(table ? table->target.name : name, table);
+    sql::TableName resolved = table ? table->target.name : name;
+    if (resolved.schema.empty()) resolved.schema = PENSTOCK_TRY(session_.run("SELECT current_schema()")).front()[0];
+    const auto [entry, is_new] = expected_.try_emplace(resolved, table);
     if (is_new && table) {
       TargetTable& copy = entry->second.copy = *table;
       copy.takes_copy = true;
@@ -196,7 +206,15 @@ class DestinationTables final : public VerifiedDestination {
                              return !expected.origins.contains(origin.first);
                            });
     if (comparison.columns.all.empty()) return;
-    comparison.actual = make_digester(session_.connection(), expected.actual->own_rows(), comparison.columns);
+    std::string rows = expected.actual->own_rows();
+    if (comparison.is_shared) {
+      const std::vector<std::string>& key =
+          comparison.columns.key.empty() ? comparison.columns.all : comparison.columns.key;
+      rows =
+          fmt::format("(SELECT * FROM {0} WHERE ROW({1})::text IN (SELECT ROW({1})::text FROM {2}))", rows,
+                      list_of(key, [](const std::string& name) { return identifier(name); }), expected.copy.sql_name);
+    }
+    comparison.actual = make_digester(session_.connection(), rows, comparison.columns);
     comparison.expected = make_digester(session_.connection(), expected.copy.sql_name, comparison.columns);
   }
 

@@ -66,6 +66,8 @@ class ExpressionStep {
     return any_varies(fields_) || any_varies(headers_) || any_varies(attributes_);
   }
 
+  [[nodiscard]] bool renames_tables() const { return renames_tables_; }
+
  private:
   void prepare(GivenSettings& given) {
     const auto target_at = [&](const std::string& path, const Span& span) {
@@ -77,8 +79,11 @@ class ExpressionStep {
       auto target = target_at(entry.names[0], entry.key_span);
       if (target.ok()) fields_.emplace_back(entry.names[0], std::move(*target), std::move(entry.value));
     }
-    for (Named<Expression>& entry : std::exchange(given_headers_, {}))
-      headers_.emplace_back(entry.names[0], std::move(entry.value));
+    for (Named<Expression>& entry : std::exchange(given_headers_, {})) {
+      const std::string& name = entry.names[0];
+      renames_tables_ = renames_tables_ || name == metadata_key::collection || name == metadata_key::database_schema;
+      headers_.emplace_back(name, std::move(entry.value));
+    }
     for (Named<Expression>& entry : std::exchange(given_attributes_, {})) {
       // Both a path and a name may hold dots. The nesting tells them apart; without it, the first dot does.
       std::string path = entry.names[0] + "." + entry.names[1];
@@ -173,6 +178,7 @@ class ExpressionStep {
   std::vector<FieldAssignment> fields_;
   std::vector<HeaderAssignment> headers_;
   std::vector<AttributeAssignment> attributes_;
+  bool renames_tables_ = false;
   bool is_before_partial_ = false;
   std::uint64_t key_shape_ = 0;
   std::vector<std::size_t> touched_;
