@@ -157,6 +157,27 @@ def test_a_table_that_cannot_be_captured_is_cured(penstock, shop, sql, message):
     assert [record["operation"] for record in penstock.records("out.jsonl")] == ["create", "delete"]
 
 
+def test_a_server_that_would_make_commits_wait_for_the_pipeline_is_refused(penstock, new_server):
+    # With `local`, the test's own commits wait for no standby.
+    shop = new_server(synchronous_standby_names="*", synchronous_commit="local").new_database()
+    shop.run(TABLE)
+    capture(penstock, shop)
+    [failure] = findings(penstock, "failure")
+    assert "synchronous_standby_names" in failure["message"]
+    assert "synchronous_standby_names" in penstock.once(expect=2).stderr
+    assert shop.rows("SELECT FROM pg_replication_slots") == []
+    shop.server.configure(synchronous_standby_names="standby")
+    shop.server.restart()
+    assert_works(penstock)
+
+
+def test_a_full_identity_that_new_partitions_will_not_inherit_is_a_warning(penstock, shop):
+    shop.run(PARTITIONED + '; ALTER TABLE t REPLICA IDENTITY FULL; ALTER TABLE "Part" REPLICA IDENTITY FULL')
+    capture(penstock, shop)
+    assert "will not inherit" in str(findings(penstock, "warning"))
+    assert_works(penstock)
+
+
 def test_every_missing_table_is_named(penstock, shop):
     shop.run(TABLE)
     capture(penstock, shop, ["t", "absent", "gone"])

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from harness import destination
+from harness import destination, wait_until
 from postgres_capture import (
     LARGE_TEXT,
     ORDERS,
@@ -280,6 +280,51 @@ def test_a_partition_that_lacks_its_tables_full_identity_is_named(penstock, shop
     shop.run("DELETE FROM orders WHERE id = 2")
     penstock.once()
     assert images(penstock, "before")[-1] == {"id": 2, "month": 2, "n": 20}
+
+
+def test_a_new_partition_that_lacks_the_full_identity_makes_no_false_nulls(penstock, shop, copy):
+    shop.run("""
+        CREATE TABLE orders (id int PRIMARY KEY, n int, note text) PARTITION BY RANGE (id);
+        CREATE TABLE low PARTITION OF orders FOR VALUES FROM (0) TO (10);
+        ALTER TABLE orders REPLICA IDENTITY FULL; ALTER TABLE low REPLICA IDENTITY FULL""")
+    to_both(penstock, shop, copy)
+    running = start_streaming(penstock)
+    shop.run(f"""
+        CREATE TABLE high PARTITION OF orders DEFAULT;
+        INSERT INTO orders VALUES (11, 5, {LARGE_TEXT}), (15, 6, 'x');
+        UPDATE orders SET id = 12 WHERE id = 11; DELETE FROM orders WHERE id = 15""")
+    wait_for_events(penstock, running, [("create", 11), ("create", 15), ("update", 12), ("delete", 15)])
+    wait_until(lambda: copy.dump("orders", "id") == ["(12)"], lambda: running.stderr)
+    assert copy.dump("orders", "n, md5(note)") == shop.dump("orders", "n, md5(note)")
+    assert unknown(penstock.records(OUT)[-1], "before") == ["n", "note"]
+
+
+@pytest.mark.parametrize(
+    ("partition", "message"),
+    [
+        (
+            """CREATE TABLE part PARTITION OF orders DEFAULT; ALTER TABLE part ALTER n SET NOT NULL;
+                CREATE UNIQUE INDEX by_n ON part (n); ALTER TABLE part REPLICA IDENTITY USING INDEX by_n""",
+            "lacks the key",
+        ),
+        ("CREATE UNLOGGED TABLE part PARTITION OF orders DEFAULT", "not logged"),
+    ],
+    ids=["identity on other columns", "unlogged"],
+)
+def test_a_partition_whose_changes_cannot_be_followed_is_refused_with_sql_that_cures_it(
+    penstock, shop, copy, partition, message
+):
+    shop.run(f"{ORDERS} PARTITION BY RANGE (id); {partition}; INSERT INTO orders VALUES (1, 1)")
+    to_both(penstock, shop, copy)
+    assert message in penstock("doctor", "pipeline.yaml", expect=1).stdout
+    stderr = penstock.once(expect=2).stderr
+    assert message in stderr
+    assert published(shop) == []
+    shop.run(stderr.split("`")[1])
+    penstock.once()
+    shop.run("UPDATE orders SET id = 2")
+    penstock.once()
+    assert_same(shop, copy, "orders")
 
 
 def test_tables_that_are_not_selected_are_not_published(penstock, shop):

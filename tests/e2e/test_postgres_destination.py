@@ -131,6 +131,20 @@ def test_a_record_that_cannot_be_applied_fails_alone(penstock, copy, bad, reason
     assert reason in refused(penstock)[2]
 
 
+def test_a_keyless_table_with_a_column_of_another_type_is_not_scanned_for_each_update(penstock, shop, copy):
+    shop.run("CREATE TABLE t (id int, day date); ALTER TABLE t REPLICA IDENTITY FULL")
+    shop.run("INSERT INTO t SELECT n, '2024-01-31' FROM generate_series(1, 1000) n")
+    copy.run("CREATE TABLE t (id int, day timestamp)")
+    penstock.pipeline(shop.source("t"), copy.destination())
+    penstock.once()
+    shop.run("UPDATE t SET id = -id WHERE id <= 300")
+    penstock.once()
+    statistics = "FROM pg_stat_user_tables WHERE relname = 't'"
+    wait_until(lambda: copy.value(f"SELECT n_tup_del + n_tup_upd {statistics}") >= 300)
+    assert copy.value(f"SELECT seq_scan {statistics}") < 30
+    assert copy.dump("t", "id, day::date") == shop.dump("t")
+
+
 def test_raw_data_is_a_row_if_it_is_a_json_object(penstock, copy):
     copy.run("CREATE TABLE t (id int, price numeric)")
     penstock.write("in.jsonl", '{"id":1,"price":1.10}\n[1]\nwords\n{"id":1,"price":2.50}\n')
@@ -381,6 +395,7 @@ UNFIT = [
     ("money", 1.25, 7.125),
     ("name", "a", "wxyz" * 20),
     ("numeric(5,2)[]", [1.25], [7.125]),
+    ("numeric(5,2)[]", [1.25], "{7.125}"),
     ("varchar(3)[]", ["abc"], ["wxyz"]),
     ("cents", 1.25, 7.125),
     ("mood", "glad", "wxyz"),
@@ -403,6 +418,30 @@ def test_nothing_is_rounded_or_cut_and_no_message_shows_the_value(penstock, copy
     assert [case for n, case in enumerate(UNFIT) if copy.dump(f"t{n}", "id") != ["(1)"]] == []
     assert sorted(reasons) == list(range(2, len(lines) + 1, 2))
     assert [reason for line, reason in reasons.items() if str(UNFIT[line // 2 - 1][2]) in reason] == []
+
+
+@pytest.mark.parametrize(
+    ("source_type", "column_type", "exact", "inexact"),
+    [
+        ("numeric", "money", "1.25", "1.005"),
+        ("interval", "interval(0)", "1 day 1 second", "1 day 1.75 seconds"),
+        ("timetz", "timetz(0)", "10:00:00+01", "10:00:00.75+01"),
+        ("text", "name", "x" * 63, "x" * 64),
+        ("text", '"char"', "h", "hello"),
+    ],
+    ids=["money", "interval", "timetz", "name", "char"],
+)
+def test_a_captured_value_is_not_rounded_or_cut_by_the_owners_type(
+    penstock, shop, copy, source_type, column_type, exact, inexact
+):
+    shop.run(f"CREATE TABLE t (id int PRIMARY KEY, v {source_type})")
+    shop.run(f"INSERT INTO t VALUES (1, '{exact}'), (2, '{inexact}')")
+    copy.run(f"CREATE TABLE t (id int PRIMARY KEY, v {column_type})")
+    penstock.pipeline(shop.source("t"), copy.destination(), dead_letters=KEEP_GOING)
+    penstock.once()
+    assert copy.dump("t", "id") == ["(1)"]
+    assert penstock.query_state("SELECT count(*) FROM dead_letters") == [(1,)]
+    penstock("verify", "pipeline.yaml", expect=1)
 
 
 def test_with_no_queue_a_refused_row_stops_after_all_before_it_and_a_fix_resumes(penstock, copy):
@@ -561,6 +600,69 @@ def test_positions_count_until_the_written_tables_are_empty(penstock, copy):
         copy.run(statement)
         penstock.once()
         assert copy.dump("t") == ["(1)", "(2)"], statement
+
+
+def new_writer(copy):
+    """Gives the name and URL of a user who may create Penstock's own tables."""
+    user = f"writer_{copy.name}"
+    copy.run(f"CREATE ROLE {user} LOGIN; GRANT CREATE ON SCHEMA public TO {user}")
+    return user, copy.url.replace("postgres@", f"{user}@")
+
+
+@pytest.mark.parametrize(
+    "rights",
+    [
+        "GRANT INSERT ON t TO {}",
+        """GRANT ALL ON t TO {}; ALTER TABLE t ENABLE ROW LEVEL SECURITY;
+            CREATE POLICY blind ON t FOR INSERT WITH CHECK (true)""",
+    ],
+    ids=["insert only", "hidden by row security"],
+)
+def test_positions_count_for_a_table_whose_rows_the_user_cannot_read(penstock, copy, rights):
+    user, url = new_writer(copy)
+    copy.run("CREATE TABLE t (id int);" + rights.format(user))
+    lines = [change("create", after={"id": n}) for n in (1, 2, 3)]
+    deliver(penstock, copy, lines[:1], url=url)
+    penstock.append("in.jsonl", lines[1])
+    penstock.once()
+    shutil.rmtree(penstock.folder / ".penstock")
+    penstock.append("in.jsonl", lines[2])
+    penstock.once()
+    assert copy.dump("t") == ["(1)", "(2)", "(3)"]
+
+
+def test_a_table_under_row_security_is_written(penstock, copy):
+    user, url = new_writer(copy)
+    copy.run(f"""{ITEMS}; GRANT ALL ON t TO {user};
+        ALTER TABLE t ENABLE ROW LEVEL SECURITY; CREATE POLICY positive ON t USING (id > 0)""")
+    # Elsewhere so long a run is loaded by COPY, which row security forbids.
+    deliver(penstock, copy, [create(n, a="x") for n in range(1, 3001)], url=url)
+    penstock.append("in.jsonl", change("update", 1, {"id": 1, "a": "y"}) + change("delete", 2))
+    penstock.once()
+    assert copy.rows("SELECT a, count(*), min(id) FROM t GROUP BY a ORDER BY a") == [("x", 2998, 3), ("y", 1, 1)]
+
+
+def test_a_database_that_has_lost_commits_stops_the_pipeline_with_the_way_back(penstock, shop, copy):
+    shop.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1), (2)")
+    penstock.pipeline(shop.source("t"), copy.destination())
+    penstock.once()
+    copy.run("CREATE TABLE old_t AS TABLE t; CREATE TABLE old_marks AS TABLE penstock_marks")
+    shop.run("DELETE FROM t WHERE id = 1; INSERT INTO t VALUES (3)")
+    penstock.once()
+    copy.run("TRUNCATE t, penstock_marks; INSERT INTO t TABLE old_t; INSERT INTO penstock_marks TABLE old_marks")
+    shop.run("INSERT INTO t VALUES (4)")
+    for _ in range(2):
+        stderr = penstock.once(expect=1).stderr
+        assert "lacks commits" in stderr
+        assert copy.dump("t") == ["(1)", "(2)"]
+
+    command, sql = re.findall("`(.*?)`", stderr)
+    penstock(*command.split()[1:], "pipeline.yaml", "t")
+    copy.run(sql)
+    penstock.once()
+    shop.run("INSERT INTO t VALUES (5)")
+    penstock.once()
+    assert copy.dump("t") == ["(2)", "(3)", "(4)", "(5)"]
 
 
 def test_a_second_penstock_with_the_same_ids_waits_for_the_first(penstock, copy):

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import processor, source, wait_until, wrapped
+from harness import destination, processor, source, wait_until, wrapped
 
 TABLE = "CREATE TABLE t (id int PRIMARY KEY, a varchar(5) NOT NULL, n int)"
 EXTENSIONS = [
@@ -104,6 +104,25 @@ def test_a_policy_gets_past_a_change_that_follows_a_row_in_its_transaction(penst
     configure(penstock, shop, copy, drift="apply")
     penstock.once()
     assert_same(shop, copy)
+
+
+def test_a_column_that_is_dropped_and_added_again_loses_its_old_values(penstock, shop, copy):
+    begin(penstock, shop, copy)
+    shop.run("ALTER TABLE t DROP n; ALTER TABLE t ADD n int DEFAULT 7; INSERT INTO t VALUES (2, 'y', 20)")
+    assert re.search('WRN .*copied again.*"n"', penstock.once().stderr)
+    assert copy.dump("t") == ["(1,x,7)", "(2,y,20)"]
+
+
+def test_a_key_that_is_added_once_duplicates_are_deleted_keeps_the_remaining_row(penstock, shop, copy):
+    shop.run("CREATE TABLE t (id int, a text); ALTER TABLE t REPLICA IDENTITY FULL")
+    shop.run("INSERT INTO t VALUES (1, 'kept'), (1, 'duplicate'), (2, 'other')")
+    configure(penstock, shop, copy)
+    penstock.once()
+    shop.run("DELETE FROM t WHERE a = 'duplicate'")
+    shop.run("ALTER TABLE t ADD PRIMARY KEY (id)")
+    follow_remedy(copy, penstock.once(expect=1))
+    penstock.once()
+    assert copy.dump("t") == ["(1,kept)", "(2,other)"]
 
 
 def test_a_column_that_is_renamed_by_hand_keeps_its_values(penstock, shop, copy):
@@ -260,6 +279,41 @@ def test_a_truncate_follows_a_step_that_renames_and_spares_the_table_of_the_old_
     shop.run(TRUNCATE)
     penstock.once()
     assert (copy.dump("renamed", "id"), copy.dump("t", "id")) == (["(3)"], ["(9)"])
+
+
+def test_a_truncate_of_a_renamed_table_that_has_had_no_rows_spares_the_table_of_the_old_name(penstock, shop, copy):
+    shop.run(TABLE)
+    copy.run(TABLE + "; INSERT INTO t VALUES (77, 'own', 0)")
+    configure(penstock, shop, copy, processor("expression", headers={"opencdc.collection": "other"}))
+    penstock.once()
+    shop.run("TRUNCATE t; INSERT INTO t VALUES (1, 'x', 10)")
+    penstock.once()
+    assert (copy.dump("t"), copy.dump("other")) == (["(77,own,0)"], ["(1,x,10)"])
+
+
+def test_an_empty_table_that_a_step_renames_is_not_created_under_its_old_name(penstock, shop, copy):
+    shop.run(TABLE)
+    configure(penstock, shop, copy, processor("expression", headers={"opencdc.collection": "other"}))
+    penstock.once()
+    assert copy.dump("t") is None
+
+
+def test_a_truncate_of_a_table_that_is_routed_elsewhere_spares_the_table_of_its_name(penstock, shop, copy):
+    shop.run(TABLE + "; INSERT INTO t VALUES (1, 'x', 10); CREATE TABLE u (id int PRIMARY KEY)")
+    shop.run("INSERT INTO u VALUES (1)")
+    copy.run(TABLE + "; INSERT INTO t VALUES (77, 'own', 0)")
+    penstock.pipeline(
+        shop.source("*"),
+        copy.destination() | {"inputs": ["selector.default"]},
+        destination("out.jsonl", "file") | {"inputs": ["selector.t"]},
+        processors=[processor("selector", outputs={"t": "${record:attribute('opencdc.collection') == 't'}"})],
+    )
+    penstock.once()
+    shop.run("TRUNCATE t")
+    penstock.once()
+    penstock("pipelines", "snapshot", "pipeline.yaml", "t")
+    penstock.once()
+    assert (copy.dump("t"), copy.dump("u")) == (["(77,own,0)"], ["(1)"])
 
 
 def test_a_truncate_empties_every_table_that_a_template_chose(penstock, shop, copy):

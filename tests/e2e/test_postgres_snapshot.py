@@ -1,5 +1,6 @@
 """Snapshots of the PostgreSQL source: the hand-over to the stream, resuming, and tables that come and go."""
 
+import re
 from collections import Counter
 
 import pytest
@@ -51,7 +52,7 @@ def interrupt_table_snapshot(penstock, shop, copy, after=400):
     running = penstock.start()
     wait_until(lambda: len(copy.dump("orders", "1") or []) >= after // 2, lambda: running.stderr)
     running.kill()
-    assert len(copy.dump("orders", "1")) <= after
+    assert copy.value("SELECT count(*) FROM orders WHERE id > 0") <= after
     penstock.pipeline(shop.source("orders"), copy.destination())
 
 
@@ -94,6 +95,17 @@ def test_snapshot_mode_never_sends_only_changes(penstock, shop):
     shop.run("DELETE FROM orders WHERE id = 7")
     penstock.once()
     assert events(penstock) == [("delete", 7)]
+
+
+def test_snapshot_mode_never_warns_that_a_later_table_has_rows_that_are_not_sent(penstock, shop):
+    shop.run(ORDERS)
+    to_file(penstock, shop, "*", snapshotMode="never")
+    assert "are not sent" not in penstock.once().stderr
+    shop.run("CREATE TABLE refunds (id int PRIMARY KEY); INSERT INTO refunds VALUES (1)")
+    assert re.search('WRN .*"refunds".* are not sent', penstock.once().stderr)
+    shop.run("INSERT INTO refunds VALUES (2)")
+    assert "are not sent" not in penstock.once().stderr
+    assert events(penstock) == [("create", 2)]
 
 
 def test_a_snapshot_waits_for_an_open_transaction_and_holds_its_rows(penstock, shop):
@@ -213,6 +225,35 @@ def test_a_resumed_snapshot_converges_after_changes_in_both_halves(penstock, sho
     shop.run("VACUUM orders")
     shop.run("UPDATE orders SET n = -n WHERE id % 3 = 1; UPDATE orders SET id = -id WHERE id % 10 = 0")
     shop.run("INSERT INTO orders VALUES (3, 0), (999, 0), (5000, 0); DELETE FROM orders WHERE id IN (1, 997)")
+    penstock.once()
+    assert_same(shop, copy, "orders")
+
+
+@pytest.mark.parametrize(
+    "watcher",
+    [
+        "CREATE TABLE lines (id int REFERENCES orders)",
+        """CREATE FUNCTION pass() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RETURN NULL; END';
+            CREATE TRIGGER pass AFTER INSERT OR UPDATE OR DELETE ON orders FOR EACH ROW EXECUTE FUNCTION pass()""",
+    ],
+    ids=["foreign key", "trigger"],
+)
+def test_a_resumed_snapshot_gets_past_a_key_change_whose_two_rows_were_both_copied(penstock, shop, copy, watcher):
+    shop.run(FILLED)
+    copy.run(f"{ORDERS}; {watcher}")
+    interrupt_table_snapshot(penstock, shop, copy)
+    shop.run("UPDATE orders SET id = 5000 WHERE id = 1")
+    penstock.once()
+    assert_same(shop, copy, "orders")
+
+
+def test_a_snapshot_that_starts_again_spares_the_rows_that_its_destination_had_before(penstock, shop, copy):
+    shop.run(f"{FILLED}; ALTER TABLE orders DROP CONSTRAINT orders_pkey, REPLICA IDENTITY FULL")
+    copy.run("CREATE TABLE orders (id int, n int); INSERT INTO orders VALUES (-1), (-2)")
+    interrupt_table_snapshot(penstock, shop, copy)
+    assert "onTruncate: force" in penstock.once(expect=1).stderr
+    assert copy.value("SELECT count(*) FROM orders WHERE id < 0") == 2
+    penstock.pipeline(shop.source("orders"), copy.destination(onTruncate="force"))
     penstock.once()
     assert_same(shop, copy, "orders")
 
@@ -396,6 +437,17 @@ def test_a_table_that_was_taken_out_of_the_publication_is_copied_again(penstock,
     assert_same(shop, copy, "orders")
 
 
+def test_a_table_that_left_the_publication_and_came_back_is_copied_again(penstock, shop, copy):
+    shop.run(f"{ORDERS}; INSERT INTO orders VALUES (1)")
+    to_both(penstock, shop, copy)
+    penstock.once()
+    shop.run("ALTER PUBLICATION conduitpub DROP TABLE orders")
+    shop.run("UPDATE orders SET id = 2")
+    shop.run("ALTER PUBLICATION conduitpub ADD TABLE orders")
+    assert "taken out of the publication" in penstock.once().stderr
+    assert_same(shop, copy, "orders")
+
+
 def test_a_snapshot_requested_while_stopped_replaces_only_that_tables_unsent_changes(penstock, shop):
     shop.run(f"{ORDERS}; CREATE TABLE refunds (id int PRIMARY KEY); INSERT INTO orders VALUES (1)")
     to_file(penstock, shop, "*")
@@ -427,3 +479,28 @@ def test_a_snapshot_requested_while_running_joins_the_stream_with_no_gap_or_repe
     assert_same(shop, copy, "orders")
     counts = Counter((table(each), operation(each)) for each in penstock.records(OUT))
     assert (counts["orders", "truncate"], counts["refunds", "truncate"], counts["refunds", "snapshot"]) == (1, 0, 0)
+
+
+@pytest.mark.parametrize("shares_server", [True, False], ids=["one server", "two servers"])
+def test_a_requested_snapshot_waits_for_the_rest_of_an_interrupted_transaction(
+    penstock, shop, new_server, shares_server
+):
+    copy = new_server(track_commit_timestamp="on").new_database()
+    if shares_server:
+        shop = copy.server.new_database()
+    for database in (shop, copy):
+        database.run("CREATE TABLE orders (id int PRIMARY KEY, note text)")
+    shop.run("CREATE TABLE refunds (id int PRIMARY KEY); INSERT INTO refunds VALUES (1)")
+    penstock.pipeline(shop.source("*"), copy.destination())
+    penstock.once()
+    copy.run("DELETE FROM refunds")
+    running = start_streaming(penstock)
+    with blocked(copy, "orders"):
+        shop.run(f"INSERT INTO orders SELECT g, repeat('x', 1500) FROM generate_series(1, {MANY_ROWS}) g")
+        wait_for_blocked_writer(copy)
+        request_snapshot(penstock, "refunds")
+        shop.run("SELECT pg_terminate_backend(active_pid) FROM pg_replication_slots WHERE slot_name = %s", shop.slot)
+    wait_until(lambda: copy.dump("refunds") and copy.value("SELECT count(*) FROM orders"), lambda: running.stderr)
+    assert "retrying" in running.stderr
+    commits = copy.rows("SELECT count(*) FROM orders GROUP BY pg_xact_commit_timestamp(xmin)")
+    assert commits == [(MANY_ROWS,)]

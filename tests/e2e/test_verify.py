@@ -227,6 +227,30 @@ def test_rows_that_a_file_adds_are_not_counted(penstock, shop, copy):
     assert differences(penstock) == [("missing", "id=3")]
 
 
+def test_extra_rows_count_again_once_a_writer_that_is_gone_is_forgotten(penstock, shop, copy):
+    replicate(penstock, shop, copy)
+    penstock.pipeline(shop.source("*"), copy.destination("renamed"))
+    penstock.once()
+    copy.run("INSERT INTO t VALUES (99)")
+    [note] = verify(penstock, expect=0)["notes"]
+    assert "delete its rows from penstock_tables" in note
+    shop.run("TRUNCATE t; INSERT INTO t VALUES (1)")
+    assert "penstock_tables" in penstock.once(expect=1).stderr
+
+    copy.run("DELETE FROM penstock_tables WHERE writer = 'p/out/postgres'")
+    assert ("extra", "id=99") in differences(penstock)
+    penstock.once()
+    assert matching(penstock)["rows"] == 1
+
+
+def test_a_table_that_a_new_step_renames_is_not_compared_under_its_old_name(penstock, shop, copy):
+    replicate(penstock, shop, copy)
+    rename = processor("expression", headers={"opencdc.collection": "other"})
+    penstock.pipeline(shop.source("*"), copy.destination(), processors=[rename])
+    tables = verify(penstock, expect=1)["tables"]
+    assert [table["matches"] for table in tables if "other" in table["table"]] == [False]
+
+
 def test_a_difference_is_found_among_many_rows_from_elsewhere(penstock, shop, copy):
     replicate(penstock, shop, copy)
     penstock.write("in.jsonl", "".join(f'{{"id":{n}}}\n' for n in range(100, 25_000)))
