@@ -23,7 +23,7 @@ def changes(name: str, columns: int, records: int) -> Workload:
     return Workload(
         name,
         f"a backlog of {MIX}, {columns} columns → opencdc file; the floor is pg_recvlogical with pgoutput",
-        [PenstockToFile(data, "opencdc"), Recvlogical(data), Debezium(data)],
+        [PenstockToFile(data, "opencdc"), Recvlogical(data)],
         [Within("wall", 1.25, "floor"), Within("cpu", 0.6, "floor"), BOUNDED_MEMORY],
         stage=data.staged,
     )
@@ -66,12 +66,12 @@ def apply(name: str, columns: int, records: int) -> Workload:
 
 
 POSTGRES_WORKLOADS = [
-    changes("pg-changes", NARROW, 600_000),
-    changes("pg-changes-wide", WIDE, 80_000),
-    snapshot("pg-snapshot", NARROW, 2_000_000),
-    snapshot("pg-snapshot-wide", WIDE, 120_000),
-    table("pg-table", NARROW, 1_000_000),
-    table("pg-table-wide", WIDE, 80_000),
-    apply("pg-apply", NARROW, 300_000),
-    apply("pg-apply-wide", WIDE, 30_000),
+    changes("pg-changes", NARROW, 500_000),
+    changes("pg-changes-wide", WIDE, 50_000),
+    snapshot("pg-snapshot", NARROW, 1_500_000),
+    snapshot("pg-snapshot-wide", WIDE, 80_000),
+    table("pg-table", NARROW, 600_000),
+    table("pg-table-wide", WIDE, 50_000),
+    apply("pg-apply", NARROW, 200_000),
+    apply("pg-apply-wide", WIDE, 20_000),
 ]

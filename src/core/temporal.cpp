@@ -1,5 +1,6 @@
 #include "core/temporal.hpp"
 
+#include <array>
 #include <chrono>
 #include <cstdlib>
 
@@ -9,31 +10,72 @@
 namespace penstock {
 namespace {
 
-// std::chrono's calendar ends at year 32767, so whole 400-year cycles are taken out first.
+// The calendar repeats every 400 years. Within a cycle, years are counted from March, which puts the leap day last.
 constexpr std::int64_t days_per_cycle = 146'097;
 constexpr std::int64_t years_per_cycle = 400;
+constexpr std::int64_t days_from_march_of_year_0 = 719'468;
+/// Enough for any of the forms.
+constexpr std::size_t max_iso_chars = 64;
 
 std::int64_t floor_divide(std::int64_t dividend, std::int64_t divisor) {
   return dividend / divisor - (dividend % divisor < 0 ? 1 : 0);
 }
 
-void append_padded(Buffer& out, std::int64_t number, int width) {
-  char* first = out.room(static_cast<std::size_t>(width));
-  for (int place = width - 1; place >= 0; --place, number /= 10) first[place] = static_cast<char>('0' + number % 10);
-  out.advance_to(first + width);
+char* write_pair(char* to, std::uint32_t number) {
+  static constexpr auto pairs = [] {
+    std::array<std::array<char, 2>, 100> all{};
+    for (std::size_t each = 0; each < all.size(); ++each)
+      all[each] = {static_cast<char>('0' + each / 10), static_cast<char>('0' + each % 10)};
+    return all;
+  }();
+  std::memcpy(to, pairs[number].data(), 2);
+  return to + 2;
 }
 
-void append_fraction(Buffer& out, std::int64_t picos) {
-  if (picos == 0) return;
-  out.append('.');
-  append_padded(out, picos, 12);
-  out.truncate(out.view().find_last_not_of('0') + 1);
+char* write_pair_after(char separator, char* to, std::uint32_t number) {
+  *to = separator;
+  return write_pair(to + 1, number);
 }
 
-void append_hours_and_minutes(Buffer& out, std::int64_t seconds) {
-  append_padded(out, seconds / 3600, 2);
-  out.append(':');
-  append_padded(out, seconds / 60 % 60, 2);
+char* write_six_digits(char* to, std::uint32_t number) {
+  return write_pair(write_pair(write_pair(to, number / 10'000), number / 100 % 100), number % 100);
+}
+
+char* write_fraction(char* to, std::int64_t picos) {
+  if (picos == 0) return to;
+  *to = '.';
+  to = write_six_digits(to + 1, static_cast<std::uint32_t>(picos / 1'000'000));
+  if (picos % 1'000'000 != 0) to = write_six_digits(to, static_cast<std::uint32_t>(picos % 1'000'000));
+  while (to[-1] == '0') --to;
+  return to;
+}
+
+char* write_clock(char* to, std::uint32_t seconds) {
+  return write_pair_after(':', write_pair_after(':', write_pair(to, seconds / 3600), seconds / 60 % 60), seconds % 60);
+}
+
+char* write_date(char* to, Date date) {
+  const CivilDate civil = to_civil(date);
+  std::int64_t year = civil.year;
+  if (year < 0 || year > 9999) [[unlikely]] {
+    *to++ = year < 0 ? '-' : '+';
+    year = std::abs(year);
+    if (year > 9999) to = write_integer(to, year / 10'000);
+    year %= 10'000;
+  }
+  const auto digits = static_cast<std::uint32_t>(year);
+  to = write_pair(write_pair(to, digits / 100), digits % 100);
+  return write_pair_after('-', write_pair_after('-', to, static_cast<std::uint32_t>(civil.month)),
+                          static_cast<std::uint32_t>(civil.day));
+}
+
+char* write_timestamp(char* to, Timestamp timestamp) {
+  const Date date = date_of(timestamp);
+  to = write_date(to, date);
+  *to = 'T';
+  return write_fraction(
+      write_clock(to + 1, static_cast<std::uint32_t>(timestamp.seconds - date.days * seconds_per_day)),
+      timestamp.picos);
 }
 
 }  // namespace
@@ -47,16 +89,26 @@ Timestamp Timestamp::now() {
   return {nanos / std::nano::den, nanos % std::nano::den * picos_per_nano};
 }
 
+// Both follow Neri and Schneider, "Euclidean affine functions and their application to calendar algorithms".
 CivilDate to_civil(Date date) {
-  const std::chrono::year_month_day civil{std::chrono::sys_days(std::chrono::days(date.days % days_per_cycle))};
-  return {static_cast<int>(civil.year()) + date.days / days_per_cycle * years_per_cycle,
-          static_cast<int>(static_cast<unsigned>(civil.month())), static_cast<int>(static_cast<unsigned>(civil.day()))};
+  const std::int64_t days = date.days + days_from_march_of_year_0;
+  const std::int64_t cycle = floor_divide(days, days_per_cycle);
+  const auto quarters = 4 * static_cast<std::uint32_t>(days - cycle * days_per_cycle) + 3;
+  const std::uint32_t quarters_of_century = quarters % 146'097 | 3;
+  const std::uint32_t year = quarters / 146'097 * 100 + quarters_of_century / 1461;
+  const std::uint32_t month_and_day = 2141 * (quarters_of_century % 1461 / 4) + 197'913;
+  const auto month = static_cast<int>(month_and_day >> 16);
+  return {cycle * years_per_cycle + year + (month > 12 ? 1 : 0), month > 12 ? month - 12 : month,
+          static_cast<int>((month_and_day & 0xFFFF) / 2141) + 1};
 }
 
 Date from_civil(CivilDate civil) {
-  const std::chrono::sys_days day =
-      std::chrono::year(static_cast<int>(civil.year % years_per_cycle)) / civil.month / civil.day;
-  return {day.time_since_epoch().count() + civil.year / years_per_cycle * days_per_cycle};
+  const bool is_early = civil.month <= 2;
+  const std::int64_t march_year = civil.year - (is_early ? 1 : 0);
+  const std::int64_t cycle = floor_divide(march_year, years_per_cycle);
+  const auto year = static_cast<std::uint32_t>(march_year - cycle * years_per_cycle);
+  const int day_of_year = (979 * (is_early ? civil.month + 12 : civil.month) - 2919) / 32 + civil.day - 1;
+  return {cycle * days_per_cycle + (1461 * year / 4 - year / 100) + day_of_year - days_from_march_of_year_0};
 }
 
 Date date_of(Timestamp timestamp) { return {floor_divide(timestamp.seconds, seconds_per_day)}; }
@@ -65,45 +117,23 @@ TimeOfDay time_of(Timestamp timestamp) {
   return {(timestamp.seconds - date_of(timestamp).days * seconds_per_day) * picos_per_second + timestamp.picos};
 }
 
-void append_iso(Buffer& out, Date date) {
-  const CivilDate civil = to_civil(date);
-  const std::int64_t year = std::abs(civil.year);
-  if (civil.year < 0 || civil.year > 9999) out.append(civil.year < 0 ? '-' : '+');
-  if (year > 9999) append_integer(out, year / 10'000);
-  append_padded(out, year % 10'000, 4);
-  out.append('-');
-  append_padded(out, civil.month, 2);
-  out.append('-');
-  append_padded(out, civil.day, 2);
-}
+void append_iso(Buffer& out, Date date) { out.advance_to(write_date(out.room(max_iso_chars), date)); }
 
 void append_iso(Buffer& out, TimeOfDay time) {
-  const std::int64_t seconds = time.picos / picos_per_second;
-  append_hours_and_minutes(out, seconds);
-  out.append(':');
-  append_padded(out, seconds % 60, 2);
-  append_fraction(out, time.picos % picos_per_second);
+  char* const to = write_clock(out.room(max_iso_chars), static_cast<std::uint32_t>(time.picos / picos_per_second));
+  out.advance_to(write_fraction(to, time.picos % picos_per_second));
 }
 
 void append_iso(Buffer& out, Timestamp timestamp) {
-  append_iso(out, date_of(timestamp));
-  out.append('T');
-  append_iso(out, time_of(timestamp));
+  out.advance_to(write_timestamp(out.room(max_iso_chars), timestamp));
 }
 
 void append_iso(Buffer& out, const ZonedTimestamp& timestamp) {
-  append_iso(out, Timestamp{timestamp.utc.seconds + timestamp.offset_seconds, timestamp.utc.picos});
-  const std::int64_t offset = std::abs(timestamp.offset_seconds);
-  if (offset == 0) {
-    out.append('Z');
-    return;
-  }
-  out.append(timestamp.offset_seconds < 0 ? '-' : '+');
-  append_hours_and_minutes(out, offset);
-  if (offset % 60 != 0) {
-    out.append(':');
-    append_padded(out, offset % 60, 2);
-  }
+  const std::int32_t offset = timestamp.offset_seconds;
+  char* to = write_timestamp(out.room(max_iso_chars), {timestamp.utc.seconds + offset, timestamp.utc.picos});
+  *to++ = offset == 0 ? 'Z' : offset < 0 ? '-' : '+';
+  if (offset != 0) to = write_clock(to, static_cast<std::uint32_t>(std::abs(offset))) - (offset % 60 == 0 ? 3 : 0);
+  out.advance_to(to);
 }
 
 void append_iso(Buffer& out, const Interval& interval) {
@@ -114,7 +144,7 @@ void append_iso(Buffer& out, const Interval& interval) {
   out.append("DT");
   if (interval.seconds == 0 && interval.picos < 0) out.append('-');
   append_integer(out, interval.seconds);
-  append_fraction(out, std::abs(interval.picos));
+  out.advance_to(write_fraction(out.room(max_iso_chars), std::abs(interval.picos)));
   out.append('S');
 }
 

@@ -48,8 +48,12 @@ Status load_and_then_remove(Database& database, const Target& target, std::span<
 class Round {
  public:
   /// With `keeps_order`, a round has only consecutive changes of one kind, to different rows.
-  Round(Database& database, const Target& target, bool has_key, bool keeps_order)
-      : database_(database), target_(target), has_key_(has_key), keeps_order_(keeps_order) {}
+  Round(Database& database, const Target& target, ChangeRules rules, bool keeps_order)
+      : database_(database),
+        target_(target),
+        has_key_(rules.has_key),
+        may_load_(rules.may_load),
+        keeps_order_(keeps_order) {}
 
   Status add(const RowChange& change) {
     if (change.moves) return move(change);
@@ -68,10 +72,13 @@ class Round {
     std::vector<Row> inserted;
     std::map<const ColumnSet*, std::vector<Row>> upserted;
     std::map<const ColumnSet*, std::array<std::vector<Row>, 2>> patched;
+    const bool loads = may_load_ && !keeps_order_ &&
+                       std::cmp_greater_equal(std::ranges::count_if(fates_, &Fate::is_new), rows_worth_loading);
     for (const Fate& fate : fates_) {
       removed.insert(removed.end(), fate.removals, fate.key);
       for (const RowChange* each : fate.inserts) inserted.push_back(each->row);
-      if (fate.upsert != nullptr) upserted[&fate.upsert->row.columns()].push_back(fate.upsert->row);
+      if (fate.upsert != nullptr)
+        (loads && fate.is_new ? inserted : upserted[&fate.upsert->row.columns()]).push_back(fate.upsert->row);
       if (fate.patch == nullptr) continue;
       auto& [keys, rows] = patched[&fate.patch->row.columns()];
       keys.push_back(fate.key);
@@ -100,6 +107,7 @@ class Round {
     std::vector<const RowChange*> inserts;  // Only where there is no key.
     const RowChange* upsert = nullptr;
     const RowChange* patch = nullptr;
+    bool is_new = false;  // Its upsert began as an insert.
   };
 
   [[nodiscard]] bool is_like_last(const RowChange& change) const {
@@ -132,6 +140,7 @@ class Round {
       return true;
     }
     if (fate.upsert != nullptr && !covers(change.row, fate.upsert->row)) return false;
+    if (fate.upsert == nullptr) fate.is_new = change.kind == Kind::insert;
     fate.upsert = &change;
     fate.patch = nullptr;
     return true;
@@ -164,6 +173,7 @@ class Round {
   Database& database_;
   const Target& target_;
   bool has_key_;
+  bool may_load_;
   bool keeps_order_;
   std::vector<Fate> fates_;
   std::unordered_map<std::string_view, std::size_t> places_;
@@ -187,7 +197,7 @@ Status apply_changes(Database& database, const Target& target, std::span<const R
   const bool minds_order = target.is_order_sensitive || (!rules.has_key && !target.unique_keys.empty());
   if (!rules.has_key && !minds_order && !is_exact) return load_and_then_remove(database, target, changes);
   const bool keeps_order = minds_order || !is_exact;
-  Round round(database, target, rules.has_key, keeps_order);
+  Round round(database, target, rules, keeps_order);
   for (const RowChange& change : changes) PENSTOCK_TRY(round.add(change));
   return round.finish();
 }

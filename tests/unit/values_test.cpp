@@ -1,5 +1,7 @@
 #include <array>
 
+#include <chrono>
+
 #include "core/base64.hpp"
 #include "core/field.hpp"
 #include "core/reference.hpp"
@@ -20,6 +22,15 @@ TEST(Base64, UsesTheStandardAlphabetWithPadding) {
   EXPECT_EQ(to_base64("f"), "Zg==");
   EXPECT_EQ(to_base64("fo"), "Zm8=");
   EXPECT_EQ(to_base64("\xFB\xEF\xFF"), "++//");
+}
+
+TEST(Calendar, AgreesWithTheStandardLibraryOnEveryDayOfThreeCycles) {
+  for (std::int64_t days = -800'000; days < -800'000 + 3 * 146'097; ++days) {
+    const std::chrono::year_month_day known{std::chrono::sys_days(std::chrono::days(days))};
+    const CivilDate civil{static_cast<int>(known.year()), static_cast<int>(static_cast<unsigned>(known.month())),
+                          static_cast<int>(static_cast<unsigned>(known.day()))};
+    ASSERT_TRUE(to_civil({days}) == civil && from_civil(civil).days == days) << days;
+  }
 }
 
 RC_GTEST_PROP(Base64, DecodesWhatItEncodedEvenAcrossLines, (const std::string& bytes)) {

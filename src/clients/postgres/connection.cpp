@@ -206,8 +206,9 @@ Result<Rows> Connection::run_on_arrays(const std::string& sql, std::span<const s
 
 Status Connection::start_copy(const std::string& sql) { return run(sql).take_status(); }
 
-Status Connection::copy_in(const std::string& sql, const CopyInput& input) {
+Status Connection::copy_in(const std::string& sql, std::string_view header, const CopyInput& input) {
   PENSTOCK_TRY(start_copy(sql));
+  if (!header.empty()) PENSTOCK_TRY(send_copied(header));
   Result<std::string_view> rows = input();
   for (; rows.ok() && !rows->empty(); rows = input()) {
     PENSTOCK_TRY(send_copied(*rows));

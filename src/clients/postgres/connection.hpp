@@ -65,7 +65,7 @@ Status check_url(const std::string& url);
 class Connection {
  public:
   enum class Mode : std::uint8_t { sql, replication };
-  /// Gives whole rows in COPY's text format, and at the end nothing.
+  /// Gives whole rows for COPY, and at the end nothing.
   using CopyInput = std::function<Result<std::string_view>()>;
 
   /// Fails as `busy` if the server is out of reach or full, and as `config` if it turns us away.
@@ -78,7 +78,7 @@ class Connection {
   Result<Rows> run(const std::string& sql, const std::vector<std::string>& parameters = {});
   /// Each parameter is a `text[]` in the binary format.
   Result<Rows> run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays);
-  Status copy_in(const std::string& sql, const CopyInput& input);
+  Status copy_in(const std::string& sql, std::string_view header, const CopyInput& input);
 
   /// Sends a statement that puts the connection in copy mode, for the three functions below.
   Status start_copy(const std::string& sql);

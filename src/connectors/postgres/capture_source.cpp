@@ -118,7 +118,7 @@ class CaptureSource final : public Source {
     PENSTOCK_TRY(replication.start_copy(
         fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",
                     identifier(settings_.slot), lsn_text(position.first), literal(identifier(settings_.publication)))));
-    session.tables.emplace(session.connection, state, store_, session.setup.survey.publication);
+    session.tables.emplace(context_.id, session.connection, state, store_, session.setup.survey.publication);
     PENSTOCK_TRY(
         session.tables->learn(session.setup.survey.tables, std::min(session.surveyed_at, end_.value_or(UINT64_MAX))));
     session.feed.emplace(std::move(replication), durable_, *watch_, settings_.timeout);

@@ -56,7 +56,7 @@ Status CapturedTables::check_columns(const SourceTable& table) {
   const auto numbers = Premises::of(table, publication_).column_numbers;
   for (const auto& [name, number] : state.premises.column_numbers) {
     if (!numbers.contains(name) || numbers.at(name) == number) continue;
-    log::warn(fmt::format("{} is copied again, since its column {} was replaced by another of that name",
+    log::warn(fmt::format("{}: {} is copied again, since its column {} was replaced by another of that name", id_,
                           table.sql_name(), identifier(name)));
     has_requested_snapshot_ = true;
     return store_.save({}, {.requests = {table.oid}});

@@ -30,8 +30,9 @@ struct Relation {
 class CapturedTables {
  public:
   /// All arguments must outlive it.
-  CapturedTables(Connection& connection, CaptureState& state, const CaptureStore& store, const Publication& publication)
-      : connection_(connection), state_(state), store_(store), publication_(publication) {}
+  CapturedTables(std::string id, Connection& connection, CaptureState& state, const CaptureStore& store,
+                 const Publication& publication)
+      : id_(std::move(id)), connection_(connection), state_(state), store_(store), publication_(publication) {}
 
   /// Takes note of the tables as they were at or before `lsn`.
   Status learn(std::vector<SourceTable> tables, Lsn lsn);
@@ -52,6 +53,7 @@ class CapturedTables {
  private:
   Status check_columns(const SourceTable& table);
 
+  std::string id_;
   Connection& connection_;
   CaptureState& state_;
   const CaptureStore& store_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "clients/postgres/quoting.hpp"
+#include "connectors/postgres/binary_copy.hpp"
 #include "connectors/postgres/wire.hpp"
 #include "core/text.hpp"
 
@@ -27,8 +28,6 @@ std::string keys_match(const TargetTable& table, const sql::ColumnSet& key) {
 Error in_column(const TargetTable& table, std::size_t column, const Error& error) {
   return error.within("column " + quoted(table.target.columns[column].name));
 }
-
-void append_number(Buffer& out, std::uint32_t number) { out.advance_to(put_number(out.room(sizeof number), number)); }
 
 std::size_t find_special(std::string_view text, std::size_t from) {
   return bytes::find_any<'\\', '\t', '\n', '\r'>(text, from);
@@ -72,21 +71,32 @@ Status RowStatements::append_line(const TargetTable& table, const sql::Row& row,
 
 Status RowStatements::load(const TargetTable& table, RowSpan rows) {
   if (!table.takes_copy) return run(PENSTOCK_TRY(insertion(table, rows))).take_status();
-  // The server works on one piece while the next is made.
-  constexpr std::size_t piece_bytes = std::size_t{64} << 10;
-  return session_.copy_in(
-      fmt::format("COPY {} ({}) FROM STDIN", table.sql_name, names_of(table, rows.front().columns())),
-      [&]() -> Result<std::string_view> {
-        bytes_.clear_and_trim();
-        for (; !rows.empty() && bytes_.size() < piece_bytes; rows = rows.subspan(1))
-          PENSTOCK_TRY(append_line(table, rows.front(), bytes_));
-        return bytes_.view();
-      });
+  const std::string copy =
+      fmt::format("COPY {} ({}) FROM STDIN", table.sql_name, names_of(table, rows.front().columns()));
+  // The server works on one piece while the next is made. `append` says whether it took the row.
+  const auto pieces = [&](auto append) {
+    return [&, append]() -> Result<std::string_view> {
+      constexpr std::size_t piece_bytes = std::size_t{64} << 10;
+      bytes_.clear_and_trim();
+      while (!rows.empty() && bytes_.size() < piece_bytes && PENSTOCK_TRY(append(rows.front()))) rows = rows.subspan(1);
+      return bytes_.view();
+    };
+  };
+  if (const std::optional<BinaryCopy> binary = BinaryCopy::make(table, rows.front().columns())) {
+    PENSTOCK_TRY(session_.copy_in(copy + " (FORMAT binary)", BinaryCopy::header, pieces([&](const sql::Row& row) {
+                                    return Result(binary->append(row, values_, bytes_));
+                                  })));
+    if (rows.empty()) return {};
+  }
+  return session_.copy_in(copy, "", pieces([&](const sql::Row& row) -> Result<bool> {
+                            PENSTOCK_TRY(append_line(table, row, bytes_));
+                            return true;
+                          }));
 }
 
 Result<std::string> RowStatements::add_arrays(const TargetTable& table, RowSpan rows, char prefix) {
   constexpr std::uint32_t text_oid = 25;
-  constexpr std::uint32_t null_size = UINT32_MAX;
+
   if (array_ends_.empty()) bytes_.clear_and_trim(std::size_t{8} << 20);
   const sql::ColumnSet& columns = rows.front().columns();
   std::vector<std::string> selected;
@@ -96,15 +106,13 @@ Result<std::string> RowStatements::add_arrays(const TargetTable& table, RowSpan 
     for (const std::uint32_t number : {1U, 1U, text_oid, static_cast<std::uint32_t>(rows.size()), 1U})
       append_number(bytes_, number);
     for (const sql::Row& row : rows) {
-      append_number(bytes_, null_size);
+      const std::size_t start = start_field(bytes_);
       if (row[place].is(Type::null)) continue;
-      const std::size_t start = bytes_.size();
       if (const Status status = values_.write(row[place], type, *row.values, bytes_); !status.ok()) {
         array_ends_.clear();
         return in_column(table, columns[place], status.error());
       }
-      const std::size_t size = bytes_.size() - start;
-      put_number(bytes_.room(0) - size - sizeof null_size, static_cast<std::uint32_t>(size));
+      end_field(bytes_, start);
     }
     array_ends_.push_back(bytes_.size());
     selected.push_back(

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 
+#include <array>
 #include <filesystem>
 
 #include "state/packing.hpp"
@@ -20,11 +21,11 @@ Result<Rows> Session::run_on_arrays(const std::string& sql, std::span<const std:
   return rows;
 }
 
-Status Session::copy_in(const std::string& sql, const Connection::CopyInput& input) {
+Status Session::copy_in(const std::string& sql, std::string_view header, const Connection::CopyInput& input) {
   const std::uint64_t start = size_;
-  Status status = connection_->copy_in(sql, [&]() -> Result<std::string_view> {
+  Status status = connection_->copy_in(sql, header, [&]() -> Result<std::string_view> {
     const std::string_view rows = PENSTOCK_TRY(input());
-    if (!rows.empty()) PENSTOCK_TRY(append(Form::copy, sql, {&rows, 1}));
+    if (!rows.empty()) PENSTOCK_TRY(append(Form::copy, sql, std::array{header, rows}));
     return rows;
   });
   if (!status.ok()) PENSTOCK_TRY(cut_to(start));
@@ -77,7 +78,8 @@ Status Session::replay() {
     std::vector<std::string_view> views(parts.begin(), parts.end());
     if (form == Form::plain) PENSTOCK_TRY(connection_->run(sql, parts));
     if (form == Form::arrays) PENSTOCK_TRY(connection_->run_on_arrays(sql, views));
-    if (form == Form::copy) PENSTOCK_TRY(connection_->copy_in(sql, [&] { return std::exchange(views.front(), {}); }));
+    if (form == Form::copy)
+      PENSTOCK_TRY(connection_->copy_in(sql, views[0], [&] { return std::exchange(views[1], {}); }));
   }
   return {};
 }

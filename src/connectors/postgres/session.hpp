@@ -24,7 +24,7 @@ class Session {
   // As in Connection.
   Result<Rows> run(const std::string& sql, const std::vector<std::string>& parameters = {});
   Result<Rows> run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays);
-  Status copy_in(const std::string& sql, const Connection::CopyInput& input);
+  Status copy_in(const std::string& sql, std::string_view header, const Connection::CopyInput& input);
 
   /// Whether the statements from here on are kept. Those since the last `keep` are dropped.
   Status record(bool keeps);

@@ -17,6 +17,14 @@ using Kind = DeclaredType::Kind;
 
 std::int64_t two_digits(const char* at) { return (at[0] - '0') * 10 + (at[1] - '0'); }
 
+/// The server's own digits need no checks.
+std::int64_t read_integer(std::string_view text) {
+  const bool is_negative = text.front() == '-';
+  std::uint64_t size = 0;
+  for (const char digit : text.substr(is_negative ? 1 : 0)) size = size * 10 + static_cast<std::uint64_t>(digit - '0');
+  return static_cast<std::int64_t>(is_negative ? -size : size);
+}
+
 /// Takes `YYYY-MM-DD`, with any length of year.
 Date take_date(std::string_view& text) {
   CivilDate civil{.year = 0};
@@ -33,8 +41,11 @@ Date take_date(std::string_view& text) {
 Timestamp read_clock(std::string_view text) {
   Timestamp clock{two_digits(text.data()) * 3600 + two_digits(&text[3]) * 60 + two_digits(&text[6])};
   if (text.size() <= 8 || text[8] != '.') return clock;
-  std::int64_t unit = picos_per_second;
-  for (std::size_t at = 9; at < text.size() && is_digit(text[at]); ++at) clock.picos += (text[at] - '0') * (unit /= 10);
+  std::int64_t micros = 0;
+  std::size_t at = 9;
+  for (; at < text.size() && is_digit(text[at]); ++at) micros = micros * 10 + (text[at] - '0');
+  for (; at < 15; ++at) micros *= 10;
+  clock.picos = micros * 1'000'000;
   return clock;
 }
 
@@ -71,9 +82,7 @@ Value read_scalar(std::string_view text, Kind kind, ValuePool& values) {
     case Kind::boolean: return Value::of_boolean(text.front() == 't');
     case Kind::smallint:
     case Kind::integer:
-    case Kind::bigint:
-      if (const auto number = parse_number<std::int64_t>(text)) return Value::of_integer(*number);
-      break;
+    case Kind::bigint: return Value::of_integer(read_integer(text));
     case Kind::real:
       if (const auto number = parse_number<float>(text)) return Value::of_single(*number);
       break;
@@ -123,7 +132,7 @@ Result<ValueReader> ValueReader::make(const ColumnType& type, ValuePool& values)
   return reader;
 }
 
-Value ValueReader::read_item(std::string_view text, ValuePool& values) const {
+[[gnu::flatten]] Value ValueReader::read_item(std::string_view text, ValuePool& values) const {
   const Value value = read_scalar(text, item_kind_, values);
   // Any other `nanoSeconds` follows from the value.
   const bool is_whole = value.is(Type::timestamp) && value.timestamp().picos % (picos_per_second / 1000) == 0;

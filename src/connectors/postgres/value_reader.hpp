@@ -20,6 +20,7 @@ class ValueReader {
   [[nodiscard]] Value null() const { return Value().annotated(annotation_); }
   Value read(std::string_view text, ValuePool& values) const {
     if (kind_ == DeclaredType::Kind::varchar) return Value::of_text(text).annotated(annotation_);
+    if (kind_ == DeclaredType::Kind::decimal) return Value::of_decimal(text).annotated(annotation_);
     return kind_ == DeclaredType::Kind::list ? read_array(text, values) : read_item(text, values);
   }
 

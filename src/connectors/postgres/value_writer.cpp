@@ -64,26 +64,6 @@ bool fits_scale(std::string_view spelling, const DeclaredType& type) {
   return *last == '.' && last - spelling.rbegin() <= *type.scale;
 }
 
-/// Whether the column takes the value as it is. The server itself refuses one that is too large.
-bool fits(Value value, const DeclaredType& type) {
-  switch (value.type()) {
-    case Type::boolean: return type.kind == Kind::boolean;
-    case Type::integer:
-      return (type.kind >= Kind::smallint && type.kind <= Kind::bigint) ||
-             (type.kind == Kind::decimal && type.scale.value_or(0) >= 0);
-    case Type::decimal: return type.kind == Kind::decimal && fits_scale(value.chars(), type);
-    case Type::floating: return type.kind == (value.is_single() ? Kind::real : Kind::double_precision);
-    case Type::bytes: return type.kind == Kind::varbinary;
-    case Type::date: return type.kind == Kind::date;
-    case Type::time: return type.kind == Kind::time && fits_digits(value.time().picos, type);
-    case Type::timestamp: return type.kind == Kind::timestamp && fits_digits(value.timestamp().picos, type);
-    case Type::zoned_timestamp:
-      return type.kind == Kind::zoned_timestamp && fits_digits(value.zoned_timestamp().utc.picos, type);
-    case Type::interval: return type.kind == Kind::interval && fits_interval(value.interval(), type.native);
-    default: return false;
-  }
-}
-
 /// The server has no year 0 and no sign before a year.
 void append_date_and_time(Buffer& out, Date day, std::optional<TimeOfDay> time) {
   const CivilDate civil = to_civil(day);
@@ -144,6 +124,25 @@ void append_fitting(Buffer& out, Value value) {
 bool holds_text(const DeclaredType& type) { return type.kind == Kind::varchar || type.kind == Kind::character; }
 
 }  // namespace
+
+bool fits(Value value, const DeclaredType& type) {
+  switch (value.type()) {
+    case Type::boolean: return type.kind == Kind::boolean;
+    case Type::integer:
+      return (type.kind >= Kind::smallint && type.kind <= Kind::bigint) ||
+             (type.kind == Kind::decimal && type.scale.value_or(0) >= 0);
+    case Type::decimal: return type.kind == Kind::decimal && fits_scale(value.chars(), type);
+    case Type::floating: return type.kind == (value.is_single() ? Kind::real : Kind::double_precision);
+    case Type::bytes: return type.kind == Kind::varbinary;
+    case Type::date: return type.kind == Kind::date;
+    case Type::time: return type.kind == Kind::time && fits_digits(value.time().picos, type);
+    case Type::timestamp: return type.kind == Kind::timestamp && fits_digits(value.timestamp().picos, type);
+    case Type::zoned_timestamp:
+      return type.kind == Kind::zoned_timestamp && fits_digits(value.zoned_timestamp().utc.picos, type);
+    case Type::interval: return type.kind == Kind::interval && fits_interval(value.interval(), type.native);
+    default: return false;
+  }
+}
 
 Status ValueWriter::write_scalar(Value value, const DeclaredType& type, Buffer& out) {
   if (holds_text(type)) return write_as_text(value, type, out);

@@ -6,6 +6,10 @@
 
 namespace penstock::postgres {
 
+/// Whether a column of a type other than text takes the value as it is. The server itself refuses one that is too
+/// large.
+bool fits(Value value, const DeclaredType& type);
+
 /// Spells values for the server to read. What a column would round or cut without a word is a record error.
 class ValueWriter {
  public:

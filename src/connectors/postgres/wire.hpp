@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string_view>
 
+#include "core/buffer.hpp"
 #include "core/bytes.hpp"
 
 namespace penstock::postgres {
@@ -23,6 +24,20 @@ char* put_number(char* to, T number) {
   number = network_order(number);
   std::memcpy(to, &number, sizeof number);
   return to + sizeof number;
+}
+
+void append_number(Buffer& out, std::unsigned_integral auto number) {
+  out.advance_to(put_number(out.room(sizeof number), number));
+}
+
+/// Appends the size of a null field. Unless it is to stay null, append its content and then call `end_field`.
+inline std::size_t start_field(Buffer& out) {
+  append_number(out, UINT32_MAX);
+  return out.size();
+}
+inline void end_field(Buffer& out, std::size_t start) {
+  const auto size = static_cast<std::uint32_t>(out.size() - start);
+  put_number(out.room(0) - size - sizeof size, size);
 }
 
 /// The protocol counts microseconds from the year 2000.
