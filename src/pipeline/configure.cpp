@@ -70,6 +70,7 @@ bool configure(std::string_view role, Plan& plan, const PluginRequest& request, 
   std::vector<Setting> settings = flatten(request.settings, diagnostics);
   correct_required_names(settings, entry->second.describe(), diagnostics);
   GivenSettings given(std::move(settings), request.name.span, diagnostics);
+  given.set_pipeline_name(request.pipeline_name);
   std::optional<Factory> factory = entry->second.configure(given, {});
   std::optional<Common> common = Spec<Common>::get().read(given);
   given.report_unknown();

@@ -11,6 +11,7 @@ struct PluginRequest {
   const Node& name;             ///< `[prefix:]name[@version]`.
   const Node& settings;         ///< A map or null.
   std::vector<FileUse>& files;  ///< Gains the files that the settings name.
+  const std::string& pipeline_name;
 };
 
 /// The name without its prefix and version.

@@ -232,7 +232,7 @@ class PipelineReader {
     if (settings != nullptr && !expect_kind(*settings, Node::Kind::map, "\"settings\"", diagnostics_)) return false;
     const Node none;
     return plugin != nullptr &&
-           configure_plugin(plan, {*plugin, settings != nullptr ? *settings : none, draft_.files}, diagnostics_);
+           configure_plugin(plan, {*plugin, settings != nullptr ? *settings : none, draft_.files, draft_.plan.facts.name}, diagnostics_);
   }
 
   void read_columns(const Members& members, SourcePlan& source) {

@@ -38,6 +38,10 @@ class GivenSettings {
   /// Reports each setting that nothing took, with the nearest name that something asked for.
   void report_unknown();
 
+  /// Of the pipeline that the plugin is in; its id if it has no name.
+  [[nodiscard]] const std::string& pipeline_name() const { return pipeline_name_; }
+  void set_pipeline_name(std::string name) { pipeline_name_ = std::move(name); }
+
   void note_file_use(FileUse use) { files_.push_back(std::move(use)); }
   [[nodiscard]] const std::vector<FileUse>& file_uses() const { return files_; }
   [[nodiscard]] Diagnostics& diagnostics() const { return diagnostics_; }
@@ -47,6 +51,7 @@ class GivenSettings {
   std::vector<bool> taken_;
   std::vector<std::string> known_names_;
   std::vector<FileUse> files_;
+  std::string pipeline_name_;
   Span place_;
   Diagnostics& diagnostics_;
 };

@@ -10,6 +10,7 @@
 #include <string_view>
 
 #include "core/buffer.hpp"
+#include "plugin/message.hpp"
 #include "plugin/processor.hpp"
 
 namespace penstock {
@@ -99,6 +100,8 @@ class Encoder {
   /// Appends the run as it goes into the stream, in blocks for instance. An encoder that has nothing to add always
   /// gives false. It may be given what another encoder of the same settings wrote.
   virtual bool pack(const EncodedRun& /*run*/, Buffer& /*out*/) { return false; }
+  /// False if it has no way to say that a row was deleted.
+  [[nodiscard]] virtual bool can_say_deleted() const { return true; }
   /// What it wrote for one record, as a preview shows it.
   [[nodiscard]] virtual std::string show(std::string_view encoded) const { return std::string(encoded); }
 };
@@ -106,7 +109,7 @@ class Encoder {
 using EncoderFactory = std::function<std::unique_ptr<Encoder>()>;
 
 /// The reading side of a format. T has `make_framer(context)` and, unless records stay raw, `decoder()`.
-/// It may have static members `is_text` and `declared_charset`.
+/// It may have `message_decoder()`, and static members `is_text`, `declared_charset` and `frames_messages`.
 struct InputFormat {
   std::function<std::unique_ptr<Framer>(std::string_view context)> make_framer;
   /// Turns a record whose `after` is one raw frame into the decoded record.
@@ -115,6 +118,10 @@ struct InputFormat {
   bool is_text = true;
   /// Optional: the charset that a stream's first bytes declare, or nothing.
   std::string (*declared_charset)(std::string_view head) = nullptr;
+  /// A message is framed like a small file. Otherwise it is one frame.
+  bool frames_messages = false;
+  /// Optional: takes the decoder's place for messages. It also gets a record's raw key, and null for a tombstone.
+  std::optional<ProcessorFactory> message_decoder;
 
   template <class T>
   static InputFormat from(T configured) {
@@ -122,6 +129,8 @@ struct InputFormat {
     if constexpr (requires { configured.decoder(); }) format.decoder = ProcessorFactory::from(configured.decoder());
     if constexpr (requires { T::is_text; }) format.is_text = T::is_text;
     if constexpr (requires { &T::declared_charset; }) format.declared_charset = &T::declared_charset;
+    if constexpr (requires { T::frames_messages; }) format.frames_messages = T::frames_messages;
+    if constexpr (requires { configured.message_decoder(); }) format.message_decoder = ProcessorFactory::from(configured.message_decoder());
     format.make_framer = [configured = std::move(configured)](std::string_view context) {
       return configured.make_framer(context);
     };
@@ -130,7 +139,8 @@ struct InputFormat {
 };
 
 /// The writing side of a format. T is an Encoder, and is copied for each thread. It writes no line ending after a
-/// record. It may have a static `is_binary`, `fixed_layout()` and `continue_after(start)`.
+/// record. It may have a static `is_binary`, `fixed_layout()`, `continue_after(start)` and
+/// `make_message_encoder()`.
 struct OutputFormat {
   EncoderFactory make_encoder;
   /// No newline is put between records.
@@ -139,6 +149,8 @@ struct OutputFormat {
   LayoutPtr fixed_layout;
   /// Optional: given the start of a file that is about to be appended to, before any record is encoded.
   std::function<void(std::string_view start)> continue_after;
+  /// Optional: for a format that has its own way with keys, tombstones or schemas.
+  MessageEncoderFactory make_message_encoder;
 
   template <class T>
   static OutputFormat from(T configured) {
@@ -146,6 +158,7 @@ struct OutputFormat {
     OutputFormat format{[shared] { return std::make_unique<T>(*shared); }};
     if constexpr (requires { T::is_binary; }) format.is_binary = T::is_binary;
     if constexpr (requires { shared->fixed_layout(); }) format.fixed_layout = shared->fixed_layout();
+    if constexpr (requires { shared->make_message_encoder(); }) format.make_message_encoder = [shared] { return shared->make_message_encoder(); };
     if constexpr (requires { shared->continue_after(""); }) {
       format.continue_after = [shared](std::string_view start) { shared->continue_after(start); };
     }

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "plugin/message.hpp"
+#include "plugin/spec.hpp"
+
+namespace penstock::kcop {
+
+/// IBM's Kafka formats, as settings of a connector.
+struct Kcop {
+  /// Null unless a `kcop.*` setting asks for one of the formats.
+  MessageEncoderFactory make_encoder;
+  /// `schema.registry.url` and each `serializer.property.*`, without that prefix, for registry::Options::from_properties.
+  std::map<std::string, std::string> registry_properties;
+
+  static void describe(Spec<Kcop>& /*spec*/) {}
+};
+
+}  // namespace penstock::kcop
