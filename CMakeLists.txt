@@ -3,6 +3,7 @@ project(penstock VERSION 0.1.0 LANGUAGES CXX)
 
 option(PENSTOCK_TESTS "Define the unit_tests target" OFF)
 set(PENSTOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
+set(PENSTOCK_RDKAFKA "" CACHE PATH "Where another librdkafka than the system's is installed")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -39,16 +40,21 @@ find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SYSTEM_LIBRARIES REQUIRED IMPORTED_TARGET 
-                  expat gmpxx icu-i18n icu-uc libcrypto libdeflate libpq libxxhash libzstd re2 snappy sqlite3 yaml-0.1 zlib)
+                  expat gmpxx icu-i18n icu-uc libcrypto libdeflate libpq libxxhash libzstd
+                  libcurl re2 snappy sqlite3 yaml-0.1 zlib)
 find_library(CCTZ cctz REQUIRED)
+find_path(RDKAFKA_HEADERS librdkafka/rdkafka.h HINTS ${PENSTOCK_RDKAFKA}/include REQUIRED)
+find_library(RDKAFKA rdkafka HINTS ${PENSTOCK_RDKAFKA}/lib REQUIRED)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 # An object library, since a linker would drop plugins that nothing but their own registration refers to.
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(penstock_objects OBJECT ${library_sources})
 target_include_directories(penstock_objects PUBLIC src)
+target_include_directories(penstock_objects SYSTEM PRIVATE ${RDKAFKA_HEADERS})
 target_link_libraries(penstock_objects PUBLIC
-                      PkgConfig::SYSTEM_LIBRARIES ${CCTZ} Threads::Threads fmt::fmt simdjson::simdjson)
+                      PkgConfig::SYSTEM_LIBRARIES ${CCTZ} ${RDKAFKA} Threads::Threads fmt::fmt simdjson::simdjson)
 
 # JavaScriptCore is opened at run time, so only its headers are needed. Our JavaScript is embedded as one function.
 pkg_check_modules(JAVASCRIPTCORE REQUIRED javascriptcoregtk-4.1)

@@ -15,6 +15,7 @@
 #include "pipeline/yaml.hpp"
 #include "pipeline/yaml_secrets.hpp"
 #include "plugin/spec.hpp"
+#include "registry/confluent.hpp"
 
 namespace penstock {
 namespace {
@@ -53,26 +54,10 @@ using namespace std::chrono_literals;
 constexpr auto idle_switches =
     std::to_array<std::string_view>({"api.enabled", "api.http.ui.enabled", "api.allow-live-restart-apply",
                                      "preview.pipeline-arch-v2", "preview.pipeline-arch-v2-disable-metrics"});
-constexpr auto idle_values = std::to_array<std::string_view>({"db.badger.path",
-                                                              "db.sqlite.path",
-                                                              "db.sqlite.table",
-                                                              "db.postgres.connection-string",
-                                                              "db.postgres.table",
-                                                              "api.http.address",
-                                                              "api.grpc.address",
-                                                              "api.http.cors.allowed-origins",
-                                                              "connectors.path",
-                                                              "connectors.max-receive-record-size",
-                                                              "processors.path",
-                                                              "processors.egress.*",
-                                                              "schema-registry.type",
-                                                              "schema-registry.confluent.connection-string",
-                                                              "schema-registry.confluent.auth.type",
-                                                              "schema-registry.confluent.auth.basic.username",
-                                                              "schema-registry.confluent.auth.basic.password",
-                                                              "schema-registry.confluent.auth.bearer.token",
-                                                              "install.*",
-                                                              "dev.*"});
+constexpr auto idle_values = std::to_array<std::string_view>(
+    {"db.badger.path", "db.sqlite.path", "db.sqlite.table", "db.postgres.connection-string", "db.postgres.table",
+     "api.http.address", "api.grpc.address", "api.http.cors.allowed-origins", "connectors.path",
+     "connectors.max-receive-record-size", "processors.path", "processors.egress.*", "install.*", "dev.*"});
 
 Status refuse_postgres(const std::string& type) {
   if (type != "postgres") return {};
@@ -95,6 +80,13 @@ struct Globals {
   std::size_t nesting = Limits().nesting;
   std::size_t decimal_digits = Limits().decimal_digits;
   ByteCount pipeline_file_bytes{Limits().pipeline_file_bytes};
+  std::string registry_type = "builtin";
+  std::string registry_url;
+  std::string registry_auth = "none";
+  std::string registry_user;
+  std::string registry_password;
+  std::string registry_token;
+  std::shared_ptr<registry::Registry> registry;
 
   static void describe(Spec<Globals>& spec) {
     spec.setting("config.path", &Globals::config_path, "The file that holds global settings.");
@@ -108,6 +100,7 @@ struct Globals {
     spec.setting("pipelines.exit-on-degraded", &Globals::exit_on_degraded, "Stop all pipelines once one fails.");
     describe_recovery(spec);
     describe_limits(spec);
+    describe_registry(spec);
     for (const std::string_view key : idle_switches) spec.accept(std::string(key), "");
     for (const std::string_view key : idle_values) spec.accept(std::string(key), "");
   }
@@ -124,6 +117,31 @@ struct Globals {
       if (globals.min_delay <= globals.max_delay) return;
       const std::string least = SettingType<Duration>::print(globals.min_delay);
       given.refuse(prefix + "max-delay", config_error("it must be at least min-delay, which is " + least));
+    });
+  }
+
+  static void describe_registry(Spec<Globals>& spec) {
+    const std::string prefix = "schema-registry.confluent.";
+    spec.setting("schema-registry.type", &Globals::registry_type, "Where Avro schemas are kept.")
+        .one_of({"builtin", "confluent"});
+    spec.setting(prefix + "connection-string", &Globals::registry_url,
+                 "The registry's address, or several with commas.");
+    spec.setting(prefix + "auth.type", &Globals::registry_auth, "How to log in to it.")
+        .one_of({"none", "basic", "bearer"});
+    spec.setting(prefix + "auth.basic.username", &Globals::registry_user, "For basic.");
+    spec.setting(prefix + "auth.basic.password", &Globals::registry_password, "For basic.");
+    spec.setting(prefix + "auth.bearer.token", &Globals::registry_token, "For bearer.");
+    spec.check([prefix](Globals& globals, GivenSettings& given) {
+      if (globals.registry_type != "confluent") return;
+      registry::Properties properties{{"schema.registry.url", globals.registry_url}};
+      if (globals.registry_auth == "basic")
+        properties["basic.auth.user.info"] = globals.registry_user + ":" + globals.registry_password;
+      if (globals.registry_auth == "bearer") properties["bearer.auth.token"] = globals.registry_token;
+      const auto made = registry::make_confluent(properties);
+      if (!made.ok())
+        return given.refuse("schema-registry.type",
+                            config_error(made.error().message, "set " + prefix + "connection-string"));
+      globals.registry = *made;
     });
   }
 
@@ -209,7 +227,7 @@ std::vector<ConfigFlag> config_flags() {
   for (const SettingInfo& setting : Spec<Globals>::get().info("").settings) {
     std::string help = setting.description;
     if (!setting.choices.empty()) help += " One of: " + join(setting.choices, ", ") + ".";
-    if (!help.empty()) help += " Default: " + setting.default_value + ".";
+    if (!help.empty() && !setting.default_value.empty()) help += " Default: " + setting.default_value + ".";
     flags.push_back({setting.name, std::move(help),
                      setting.type == SettingType<bool>::name() || std::ranges::count(idle_switches, setting.name) > 0});
   }
@@ -232,7 +250,8 @@ std::optional<Config> apply_config(const std::map<std::string, std::string>& fla
                           .max_delay = globals->max_delay,
                           .backoff_factor = globals->backoff_factor,
                           .max_retries = globals->max_retries,
-                          .max_retries_window = globals->max_retries_window}};
+                          .max_retries_window = globals->max_retries_window},
+                .registry = globals->registry};
 }
 
 }  // namespace cli

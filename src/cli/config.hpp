@@ -7,6 +7,7 @@
 
 #include "core/diagnostic.hpp"
 #include "engine/run_options.hpp"
+#include "registry/registry.hpp"
 
 // The settings of the process as a whole: Conduit's global configuration, and the limits.
 namespace penstock::cli {
@@ -17,6 +18,7 @@ struct Config {
   bool state_in_memory = false;
   bool exit_on_degraded = false;
   RetryPolicy retry;
+  std::shared_ptr<registry::Registry> registry;  ///< Null for the built-in one.
 };
 
 /// A global setting as the command line offers it.

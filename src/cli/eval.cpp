@@ -55,7 +55,8 @@ std::optional<PipelinePlan> reading_plan(const std::string& path, const std::str
   PipelinePlan plan{.sources = {SourcePlan{{.full_id = "--record"}}}, .stream_count = 1};
   std::vector<FileUse> files;
   Diagnostics diagnostics;
-  const bool valid = configure_plugin(plan.sources.front(), {scalar("plugin", "file"), settings, files}, diagnostics);
+  const bool valid =
+      configure_plugin(plan.sources.front(), {scalar("plugin", "file"), settings, files, plan.id}, diagnostics);
   print_diagnostics(diagnostics);
   return valid ? std::optional(std::move(plan)) : std::nullopt;
 }

@@ -17,6 +17,7 @@
 #include "cli/init.hpp"
 #include "cli/plugins.hpp"
 #include "cli/preview.hpp"
+#include "cli/registries.hpp"
 #include "cli/report.hpp"
 #include "cli/run.hpp"
 #include "cli/snapshot.hpp"
@@ -120,7 +121,8 @@ class CommandLine {
         add_pipeline_command(app_, "run", "Run pipelines.", [this](const Plans& plans, const Config& config) {
           RunRequest request{.options = {.once = once_, .retry = config.retry},
                              .exit_on_degraded = config.exit_on_degraded,
-                             .json = json_};
+                             .json = json_,
+                             .registry = config.registry};
           if (state_ || !config.state_in_memory) request.state_folder = state_folder();
           return run_pipelines(plans, request);
         });
@@ -130,9 +132,12 @@ class CommandLine {
   }
 
   void add_doctor() {
-    CLI::App& command = add_pipeline_command(
-        app_, "doctor", "Check all that pipelines need of their servers. Changes nothing.",
-        [this](const Plans& plans, const Config&) { return run_doctor(plans, state_folder(), json_); });
+    CLI::App& command =
+        add_pipeline_command(app_, "doctor", "Check all that pipelines need of their servers. Changes nothing.",
+                             [this](const Plans& plans, const Config& config) {
+                               use_registry_unchanged(config.registry, state_folder());
+                               return run_doctor(plans, state_folder(), json_);
+                             });
     add_state_option(command);
     command.add_flag("--json", json_, "Print the findings as JSON.");
   }
@@ -140,7 +145,10 @@ class CommandLine {
   void add_verify() {
     CLI::App& command = add_pipeline_command(
         app_, "verify", "Compare source tables with destination tables, and name the keys that differ.",
-        [this](const Plans& plans, const Config&) { return run_verify(plans, keys_shown_, json_); });
+        [this](const Plans& plans, const Config& config) {
+          use_registry_unchanged(config.registry, state_folder());
+          return run_verify(plans, keys_shown_, json_);
+        });
     command.add_option("--limit", keys_shown_, "The keys to name for each table. Default: 20.")->type_name("N");
     command.add_flag("--json", json_, "Print the result as JSON.");
   }
@@ -156,7 +164,11 @@ class CommandLine {
 
   void add_preview() {
     CLI::App& command = add_command(app_, "preview", "Show what each step does to a few records. Writes nothing.",
-                                    configured([this](const Config& /*config*/) { return show_preview(preview_); }));
+                                    configured([this](const Config& config) {
+                                      use_registry_unchanged(config.registry, state_folder());
+                                      return show_preview(preview_);
+                                    }));
+    add_state_option(command);
     command.add_option("FILE", preview_.path, "A pipeline file.")->required();
     command.add_option("--limit", preview_.limit, "The records to read from each source. Default: 10.")->type_name("N");
     command.add_option("--wait", preview_.wait, "How long to wait for them. Default: 3s.")->type_name("DURATION");
@@ -189,7 +201,10 @@ class CommandLine {
 
   void add_test() {
     CLI::App& command = add_command(app_, "test", "Run pipeline tests: given input, expected output.",
-                                    configured([this](const Config& /*config*/) { return run_tests(*path_, json_); }));
+                                    configured([this](const Config& /*config*/) {
+                                      use_throwaway_registry();
+                                      return run_tests(*path_, json_);
+                                    }));
     command.add_option("PATH", path_, "A test file, or a folder to search for *.test.yaml.")->required();
     command.add_flag("--json", json_, "Print the results as JSON.");
   }

@@ -16,6 +16,7 @@
 #include "cli/summary.hpp"
 #include "core/log.hpp"
 #include "engine/pipeline_run.hpp"
+#include "registry/built_in.hpp"
 
 namespace penstock::cli {
 namespace {
@@ -156,10 +157,14 @@ Result<std::unique_ptr<StateStore>> open_state(const RunRequest& request) {
 }  // namespace
 
 ExitCode run_pipelines(const std::vector<PipelinePlan>& plans, const RunRequest& request) {
-  const Result<std::unique_ptr<StateStore>> state = open_state(request);
-  if (!state.ok()) return report_failure(state.error());
+  Result<std::unique_ptr<StateStore>> opened = open_state(request);
+  if (!opened.ok()) return report_failure(opened.error());
+  const std::shared_ptr<StateStore> state = std::move(*opened);
+  registry::shared() = request.registry ? request.registry : registry::make_built_in(state);
   const Descriptor signals = prepare_process();
-  return Session(request, **state, signals).run(plans);
+  const ExitCode code = Session(request, *state, signals).run(plans);
+  registry::shared().reset();
+  return code;
 }
 
 }  // namespace penstock::cli

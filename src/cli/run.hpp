@@ -7,6 +7,7 @@
 #include "cli/exit_code.hpp"
 #include "engine/run_options.hpp"
 #include "pipeline/plan.hpp"
+#include "registry/registry.hpp"
 
 namespace penstock::cli {
 
@@ -18,6 +19,8 @@ struct RunRequest {
   bool exit_on_degraded = false;
   /// Print the closing summary as JSON.
   bool json = false;
+  /// Null for the built-in one.
+  std::shared_ptr<registry::Registry> registry;
 };
 
 /// Runs the pipelines that are not stopped, until all have ended or a signal has drained them.

@@ -14,13 +14,13 @@ void merge_by_origin(std::vector<Record>& into, std::span<const Record> more) {
 /// A source's decoder and then its `attributes`, as one step.
 class TypedDecoder final : public Processor {
  public:
-  TypedDecoder(std::unique_ptr<Processor> decoder, std::unique_ptr<Processor> typing, const expr::PipelineFacts& facts)
-      : decoder_(std::move(decoder)), typing_(std::move(typing)), facts_(facts) {}
+  TypedDecoder(std::unique_ptr<Processor> decoder, std::unique_ptr<Processor> typing)
+      : decoder_(std::move(decoder)), typing_(std::move(typing)) {}
 
   void process(std::span<const Record> records, Step& step) override {
     decoded_.clear();
     rejections_.clear();
-    Step decoding(step.values(), facts_, {&decoded_, 1}, rejections_, step.format_context());
+    Step decoding = step.aside(decoded_, rejections_);
     decoder_->process(records, decoding);
     for (Rejection& rejection : rejections_) step.reject(rejection.record, std::move(rejection.error));
     typing_->process(decoded_, step);
@@ -31,25 +31,25 @@ class TypedDecoder final : public Processor {
  private:
   std::unique_ptr<Processor> decoder_;
   std::unique_ptr<Processor> typing_;
-  const expr::PipelineFacts& facts_;
+
   std::vector<Record> decoded_;
   std::vector<Rejection> rejections_;
 };
 
 /// Null if the source's records are ready as they come.
-std::unique_ptr<Processor> make_decoder(const SourcePlan& source, const expr::PipelineFacts& facts) {
+std::unique_ptr<Processor> make_decoder(const SourcePlan& source) {
   const std::optional<InputFormat>& format = source.factory.format;
   std::unique_ptr<Processor> decoder = format && format->decoder ? format->decoder->create() : nullptr;
   if (!source.typing) return decoder;
   if (!decoder) return source.typing->create();
-  return std::make_unique<TypedDecoder>(std::move(decoder), source.typing->create(), facts);
+  return std::make_unique<TypedDecoder>(std::move(decoder), source.typing->create());
 }
 
 }  // namespace
 
 Flow::Flow(const PipelinePlan& plan, StepObserver observer)
     : plan_(plan), observer_(std::move(observer)), streams_(plan.stream_count), stream_memory_(plan.stream_count) {
-  for (const SourcePlan& source : plan.sources) decoders_.push_back({make_decoder(source, plan.facts)});
+  for (const SourcePlan& source : plan.sources) decoders_.push_back({make_decoder(source)});
   for (const StepPlan& step : plan.steps) {
     StepState& state = steps_.emplace_back(StepState{step.factory.create()});
     if (!step.tables.empty() || step.condition) state.guard.emplace(step);

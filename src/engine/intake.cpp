@@ -15,15 +15,16 @@ constexpr std::size_t paced_parcels_in_flight = 2;
 
 }  // namespace
 
-Intake::Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool& workers,
+Intake::Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool& workers, Transformer::Repeat repeat,
                std::function<void()> on_ready)
     : plan_(plan),
       workers_(workers),
+      repeat_(std::move(repeat)),
       on_ready_(std::move(on_ready)),
       paced_(std::ranges::any_of(plan.destinations, [](const auto& each) { return Pacer(each.common).limits(); })),
       memory_(bytes_in_flight),
       work_(paced_ ? paced_parcels_in_flight : workers.size() * parcels_per_worker),
-      transformers_([this, held] { return std::make_unique<Transformer>(plan_, held, buffers_); }) {}
+      transformers_([this, held] { return std::make_unique<Transformer>(plan_, held, buffers_, repeat_); }) {}
 
 Recycler<Batch>::Loan Intake::next_batch() {
   memory_.wait_for_room();

@@ -19,7 +19,8 @@ namespace penstock {
 class Intake {
  public:
   /// `held` is as for Transformer. `on_ready` is called on a worker when `take_ready` may have something new.
-  Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool& workers, std::function<void()> on_ready);
+  Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool& workers, Transformer::Repeat repeat,
+         std::function<void()> on_ready);
 
   /// Waits until the pipeline has room for another batch.
   Recycler<Batch>::Loan next_batch();
@@ -42,6 +43,7 @@ class Intake {
 
   const PipelinePlan& plan_;
   WorkerPool& workers_;
+  Transformer::Repeat repeat_;
   std::function<void()> on_ready_;
   /// With a rate limit, parcels are counted, not weighed, so that a drain does not have minutes of work ahead.
   bool paced_;

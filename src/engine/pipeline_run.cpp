@@ -29,7 +29,9 @@ PipelineRun::PipelineRun(const PipelinePlan& plan, StateStore& state, WorkerPool
       options_(options),
       retrier_(options.retry, draining_),
       held_(plan.lane_count()),
-      intake_(plan, held_, workers, [this] { wake(); }),
+      intake_(
+          plan, held_, workers, [this](const auto& call) { return retrier_.run(plan_.id, abandoned_, call); },
+          [this] { wake(); }),
       gate_(plan, dead_letters_),
       refusals_(plan, dead_letters_, std::bind_front(&PipelineRun::keep_refused, this)) {
   for (const SourcePlan& source : plan.sources) {

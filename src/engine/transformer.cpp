@@ -4,12 +4,14 @@
 
 namespace penstock {
 
-Transformer::Transformer(const PipelinePlan& plan, std::span<const Marks> held, Recycler<Encoded>& buffers)
-    : plan_(plan), held_(held), buffers_(buffers), flow_(plan), letters_(plan) {}
+Transformer::Transformer(const PipelinePlan& plan, std::span<const Marks> held, Recycler<Encoded>& buffers,
+                         const Repeat& repeat)
+    : plan_(plan), held_(held), buffers_(buffers), repeat_(repeat), flow_(plan), letters_(plan) {}
 
 void Transformer::transform(Parcel& parcel) {
   if (!parcel.batch->records.empty()) parcel.end = *parcel.end_after(parcel.batch->records.back().origin + 1);
-  flow_.run(parcel.source, *parcel.batch);
+  // If it is given up, the last failure stops the pipeline like any other.
+  if (!run_steps(parcel).ok()) std::ignore = repeat_([&] { return run_steps(parcel); });
   for (std::size_t lane = 0; lane < plan_.lane_count(); ++lane) {
     parcel.outputs.emplace_back(buffers_.borrow())->keeps_records = plan_.lane(lane).factory.is_transactional;
   }
@@ -30,6 +32,14 @@ void Transformer::transform(Parcel& parcel) {
     bytes += sizeof failure + (failure.letter ? failure.letter->record.size() * 2 : 0);
   }
   parcel.memory.set(bytes);
+}
+
+Status Transformer::run_steps(Parcel& parcel) {
+  flow_.run(parcel.source, *parcel.batch);
+  for (const Failure& failure : flow_.failures()) {
+    if (failure.error.kind == Error::Kind::transient) return failure.error.within(failure.step);
+  }
+  return {};
 }
 
 std::uint32_t Transformer::first_origin_lacking(std::size_t lane, const Parcel& parcel) const {

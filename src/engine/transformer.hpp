@@ -12,18 +12,23 @@ namespace penstock {
 /// Used by one thread at a time.
 class Transformer {
  public:
+  /// Calls a function until it no longer fails as transient, or that is given up.
+  using Repeat = std::function<Status(const std::function<Status()>&)>;
+
   /// `held` has, for each lane, the marks that it opened with. All arguments must outlive the transformer.
-  Transformer(const PipelinePlan& plan, std::span<const Marks> held, Recycler<Encoded>& buffers);
+  Transformer(const PipelinePlan& plan, std::span<const Marks> held, Recycler<Encoded>& buffers, const Repeat& repeat);
 
   void transform(Parcel& parcel);
 
  private:
+  Status run_steps(Parcel& parcel);
   void describe_failures(Parcel& parcel);
   [[nodiscard]] std::uint32_t first_origin_lacking(std::size_t lane, const Parcel& parcel) const;
 
   const PipelinePlan& plan_;
   std::span<const Marks> held_;
   Recycler<Encoded>& buffers_;
+  const Repeat& repeat_;
   Flow flow_;
   DeadLetterMaker letters_;
 };

@@ -9,6 +9,7 @@
 #include "core/number.hpp"
 #include "core/text.hpp"
 #include "expr/go_template/template.hpp"
+#include "formats/avro/extraction.hpp"
 #include "pipeline/columns/typing_step.hpp"
 #include "pipeline/configure.hpp"
 #include "pipeline/members.hpp"
@@ -232,7 +233,9 @@ class PipelineReader {
     if (settings != nullptr && !expect_kind(*settings, Node::Kind::map, "\"settings\"", diagnostics_)) return false;
     const Node none;
     return plugin != nullptr &&
-           configure_plugin(plan, {*plugin, settings != nullptr ? *settings : none, draft_.files, draft_.plan.facts.name}, diagnostics_);
+           configure_plugin(plan,
+                            {*plugin, settings != nullptr ? *settings : none, draft_.files, draft_.plan.facts.name},
+                            diagnostics_);
   }
 
   void read_columns(const Members& members, SourcePlan& source) {
@@ -249,6 +252,15 @@ class PipelineReader {
                            "decimalSeparator and dateOrder have no effect, since no column has a type",
                            "declare the columns under `attributes:`");
     }
+  }
+
+  static void add_schema_extraction(auto& source) {
+    const CommonSourceSettings& settings = source.plan.common;
+    if (!settings.extracts_key_schema && !settings.extracts_row_schema) return;
+    StepDraft& step = *source.processors.emplace(source.processors.begin());
+    step.plan = {{"sdk.schema", source.plan.full_id + ":sdk.schema", "sdk.schema"},
+                 avro::make_extraction_step(settings, source.plan.full_id)};
+    step.configured = true;
   }
 
   void read_connector(const Node& node, Ids& taken) {
@@ -269,6 +281,7 @@ class PipelineReader {
     };
     if (type != nullptr && type->text == "source") {
       fill(draft_.sources.emplace_back(), false);
+      add_schema_extraction(draft_.sources.back());
       return read_columns(members, draft_.sources.back().plan);
     }
     refuse_unsupported(members.find("attributes"));

@@ -87,6 +87,7 @@ PluginInfo SpecBase::info(std::string name) const {
   PluginInfo info = info_;
   info.name = std::move(name);
   for (const Declaration& declaration : declarations_) info.settings.push_back(declaration.info);
+  for (const SpecBase* other : listed_) std::ranges::move(other->info("").settings, std::back_inserter(info.settings));
   return info;
 }
 

@@ -65,6 +65,9 @@ class SpecBase {
   /// A setting that Conduit has, and that is taken but changes nothing here.
   void accept(std::string name, std::string reason);
 
+  /// Shows another declaration's settings in the reference, for one that is read by `then_take`.
+  void list_also(const SpecBase& other) { listed_.push_back(&other); }
+
   [[nodiscard]] PluginInfo info(std::string name) const;
 
  protected:
@@ -86,6 +89,7 @@ class SpecBase {
 
  private:
   PluginInfo info_;
+  std::vector<const SpecBase*> listed_;
 };
 
 }  // namespace penstock

@@ -28,11 +28,17 @@ void CommonSourceSettings::describe(Spec<CommonSourceSettings>& spec) {
   spec.setting("sdk.batch.size", &CommonSourceSettings::batch_size,
                "The most records in one batch. 0, or more than the engine's own limit, means that limit.");
   spec.accept("sdk.batch.delay", never_waits);
-  accept_schema_switches(spec, "extract");
-  for (const char* name :
-       {"extract.key.subject", "extract.payload.subject", "extract.type", "context.enabled", "context.name"}) {
-    spec.accept(std::string("sdk.schema.") + name, stays_structured);
-  }
+  using Self = CommonSourceSettings;
+  spec.setting("sdk.schema.extract.key.enabled", &Self::extracts_key_schema,
+               "Put the schema of each key in the [registry](registry.md).");
+  spec.setting("sdk.schema.extract.payload.enabled", &Self::extracts_row_schema, "The same for rows.");
+  spec.setting("sdk.schema.extract.key.subject", &Self::key_subject,
+               "The end of the keys' subject, after the collection.");
+  spec.setting("sdk.schema.extract.payload.subject", &Self::row_subject, "The same for rows.");
+  spec.setting("sdk.schema.extract.type", &Self::schema_type, "The kind of schema.").one_of({"avro"});
+  spec.setting("sdk.schema.context.enabled", &Self::has_schema_context,
+               "Start those subjects with a context and a colon.");
+  spec.setting("sdk.schema.context.name", &Self::schema_context, "That context. By default the connector's full id.");
 }
 
 void CommonDestinationSettings::describe(Spec<CommonDestinationSettings>& spec) {

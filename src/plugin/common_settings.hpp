@@ -12,6 +12,13 @@ struct CommonSourceSettings {
   std::size_t batch_size = 0;
   std::string decimal_separator;
   std::string date_order;
+  bool extracts_key_schema = false;
+  bool extracts_row_schema = false;
+  std::string key_subject = "key";
+  std::string row_subject = "payload";
+  std::string schema_type = "avro";
+  bool has_schema_context = true;
+  std::string schema_context;
 
   static void describe(Spec<CommonSourceSettings>& spec);
 };

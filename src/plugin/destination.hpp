@@ -51,7 +51,8 @@ struct DestinationFactory {
   /// Needs no connection. The engine encodes on all cores.
   EncoderFactory make_encoder;
   /// Each `write` is whole or has no effect, and commits all that was accepted unless its last delivery is inside a
-  /// transaction. It may refuse records, and what its encoder writes may point into the record's batch.
+  /// transaction; it may commit then too if it promises readers nothing else. It may refuse records, and what its
+  /// encoder writes may point into the record's batch.
   bool is_transactional = false;
   /// Optional: checks all that it needs of its server for records like these, and changes nothing.
   std::function<Status(const Context&, std::span<const Arrival>, Findings&)> diagnose;

@@ -130,7 +130,7 @@ struct InputFormat {
     if constexpr (requires { T::is_text; }) format.is_text = T::is_text;
     if constexpr (requires { &T::declared_charset; }) format.declared_charset = &T::declared_charset;
     if constexpr (requires { T::frames_messages; }) format.frames_messages = T::frames_messages;
-    if constexpr (requires { configured.message_decoder(); }) format.message_decoder = ProcessorFactory::from(configured.message_decoder());
+    if constexpr (requires { configured.message_decoder(); }) format.message_decoder = configured.message_decoder();
     format.make_framer = [configured = std::move(configured)](std::string_view context) {
       return configured.make_framer(context);
     };
@@ -158,7 +158,8 @@ struct OutputFormat {
     OutputFormat format{[shared] { return std::make_unique<T>(*shared); }};
     if constexpr (requires { T::is_binary; }) format.is_binary = T::is_binary;
     if constexpr (requires { shared->fixed_layout(); }) format.fixed_layout = shared->fixed_layout();
-    if constexpr (requires { shared->make_message_encoder(); }) format.make_message_encoder = [shared] { return shared->make_message_encoder(); };
+    if constexpr (requires { shared->make_message_encoder(); })
+      format.make_message_encoder = [shared] { return shared->make_message_encoder(); };
     if constexpr (requires { shared->continue_after(""); }) {
       format.continue_after = [shared](std::string_view start) { shared->continue_after(start); };
     }

@@ -31,6 +31,9 @@ inline constexpr std::size_t frame_bytes = 5;
 /// order of the records, and encoders run side by side.
 inline void start_frame(Buffer& out) { out.append({"\0\0\0\0\0", frame_bytes}); }
 
+std::int32_t frame_id(std::string_view framed);
+void set_frame_id(char* frame, std::int32_t id);
+
 /// All that it points to must live as long as the record's batch.
 struct Message {
   struct Part {

@@ -38,6 +38,11 @@ class Step {
   /// For evaluating expressions on `record`, which must outlive it.
   [[nodiscard]] expr::Scope scope(const Record& record) const { return {record, values_, pipeline_}; }
 
+  /// A step like this one, for a processor that runs inside another.
+  [[nodiscard]] Step aside(std::vector<Record>& output, std::vector<Rejection>& rejections) const {
+    return {values_, pipeline_, {&output, 1}, rejections, format_context_};
+  }
+
   /// Gives the emitted copy, which may be edited until the next call.
   Record& emit(const Record& record, std::size_t output = 0) { return outputs_[output].emplace_back(record); }
   /// Takes back the record that was emitted last.
@@ -98,6 +103,7 @@ class ProcessorOf final : public Processor {
         }
         step.retract();
         step.reject(input, status.error());
+        if (status.error().kind == Error::Kind::transient) return;  // The whole batch will come again.
       }
     }
   }

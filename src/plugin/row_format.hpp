@@ -15,6 +15,7 @@ class RowMaker {
   RowMaker() = default;
   explicit RowMaker(std::string_view operation_field) : operation_field_(std::in_place, operation_field) {}
 
+  [[nodiscard]] bool can_say_deleted() const { return operation_field_.has_value(); }
   /// Gives missing for a marker that has no row.
   Result<Value> row_of(const Record& record, ValuePool& values) const;
 

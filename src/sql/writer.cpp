@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "plugin/mark_keeper.hpp"
 #include "sql/applier.hpp"
 
 namespace penstock::sql {
@@ -12,13 +13,17 @@ class Writer final : public Destination {
   Writer(std::unique_ptr<Database> database, const WriteSettings& settings, Context context)
       : database_(std::move(database)), context_(std::move(context)), applier_(*database_, settings, context_.id) {}
 
-  Result<Marks> open() override { return held_ = PENSTOCK_TRY(database_->open()); }
+  Result<Marks> open() override {
+    Marks held = PENSTOCK_TRY(database_->open());
+    marks_ = MarkKeeper(held);
+    return held;
+  }
 
   Status write(std::span<const Delivery> deliveries) override {
     if (deliveries.empty()) return {};
     deliveries_ = deliveries;
     collect_items();
-    const Marks marks = with_marks_of(deliveries);
+    const Marks marks = marks_.with(deliveries);
     const bool commits = !deliveries.back().is_inside_transaction;
     // A commit for nothing would be logged, and a source on the same server would then have news again.
     const bool has_work =
@@ -31,8 +36,7 @@ class Writer final : public Destination {
       PENSTOCK_TRY(std::move(status));
       is_open_ = !commits;
     }
-    unsaved_ = has_work && commits ? Marks() : marks;
-    for (const auto& [key, mark] : marks) held_[key] = mark;
+    marks_.accept(marks, has_work && commits);
     return {};
   }
 
@@ -61,18 +65,6 @@ class Writer final : public Destination {
     return first.is_key_change && second.is_key_change && first.kind == Change::Kind::remove &&
            second.kind == Change::Kind::insert && first.target == second.target && first.key.is(Type::map) &&
            second.key.is(Type::map);
-  }
-
-  /// What the next commit must store. A replay must not move a mark back.
-  [[nodiscard]] Marks with_marks_of(std::span<const Delivery> deliveries) const {
-    Marks marks = unsaved_;
-    for (const Delivery& delivery : deliveries) {
-      if (delivery.mark == nullptr) continue;
-      const auto held = held_.find(delivery.mark->key());
-      const bool is_behind = !delivery.mark->retired && held != held_.end() && held->second.is_past(*delivery.mark);
-      marks[delivery.mark->key()] = is_behind ? held->second : *delivery.mark;
-    }
-    return marks;
   }
 
   Status attempt(const Marks& marks, bool commits, bool checks_deferred) {
@@ -149,8 +141,7 @@ class Writer final : public Destination {
   std::unique_ptr<Database> database_;
   Context context_;
   Applier applier_;
-  Marks held_;
-  Marks unsaved_;
+  MarkKeeper marks_;
   bool is_open_ = false;
   unsigned failed_loads_ = 0;
   unsigned writes_until_load_ = 0;

@@ -6,6 +6,7 @@
 #include "formats/avro/container.hpp"
 #include "formats/avro/datum_reader.hpp"
 #include "formats/avro/json_encoding.hpp"
+#include "formats/avro/message_decoder.hpp"
 #include "formats/avro/options.hpp"
 #include "formats/json/json_framer.hpp"
 
@@ -180,6 +181,9 @@ struct AvroInput : Options {
     return is_json() ? make_json_framer(context) : make_container_framer(context);
   }
   [[nodiscard]] AvroDecoder decoder() const { return AvroDecoder(*this); }
+  [[nodiscard]] std::optional<ProcessorFactory> message_decoder() const {
+    return is_json() ? std::nullopt : std::optional(ProcessorFactory::from(MessageDecoder(schema)));
+  }
 };
 PENSTOCK_INPUT_FORMAT("avro", AvroInput);
 

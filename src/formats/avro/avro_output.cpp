@@ -3,7 +3,9 @@
 #include "formats/avro/datum_writer.hpp"
 #include "formats/avro/derivation.hpp"
 #include "formats/avro/json_encoding.hpp"
+#include "formats/avro/message_encoder.hpp"
 #include "formats/avro/options.hpp"
+#include "plugin/plain_messages.hpp"
 #include "plugin/row_format.hpp"
 
 namespace penstock::avro {
@@ -31,6 +33,14 @@ class AvroOutput final : public Encoder, public Options {
     return schema && !is_json() ? container_layout(*schema, codec_) : nullptr;
   }
   [[nodiscard]] const LayoutPtr& layout() const override { return layout_; }
+
+  [[nodiscard]] bool can_say_deleted() const override { return rows_.can_say_deleted(); }
+  [[nodiscard]] std::unique_ptr<MessageEncoder> make_message_encoder() const {
+    auto rows = std::make_unique<AvroOutput>(*this);
+    if (is_json()) return make_plain_messages(std::move(rows), /*adds_tombstones=*/false);
+    const auto last_schema = [own = rows.get()]() -> const Schema& { return own->writer_->schema(); };
+    return make_framed_messages(std::move(rows), last_schema);
+  }
 
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
     const Value row = PENSTOCK_TRY(rows_.row_of(record, values));

@@ -26,6 +26,9 @@ class SchemaDeriver {
   /// The result holds until the next call, and is the same object while the schema stays the same.
   Result<const SchemaRef*> schema_for(const Record& record, Value row, bool ends_with_operation, ValuePool& values);
 
+  /// For when a table has changed at its old address.
+  void forget_layout() { shape_id_ = 0; }
+
  private:
   /// What one field of the last row declared.
   struct Slot {

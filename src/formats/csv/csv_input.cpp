@@ -95,6 +95,8 @@ class CsvDecoder {
 };
 
 struct CsvInput : Hints {
+  static constexpr bool frames_messages = true;
+
   std::vector<std::string> null_markers;
   bool removes_guards = true;
 

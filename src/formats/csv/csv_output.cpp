@@ -28,6 +28,8 @@ class CsvOutput final : public Encoder, public Style {
   void continue_after(std::string_view start) const { shared_->inherit(start, *this); }
   [[nodiscard]] const LayoutPtr& layout() const override { return header_ ? header_->layout : Encoder::layout(); }
 
+  [[nodiscard]] bool can_say_deleted() const override { return rows_.can_say_deleted(); }
+
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
     const Value row = PENSTOCK_TRY(rows_.row_of(record, values));
     if (row.is(Type::missing)) return {};

@@ -44,6 +44,8 @@ struct JsonOutput final : Encoder {
     declare_operation_field(spec, &JsonOutput::rows);
   }
 
+  [[nodiscard]] bool can_say_deleted() const override { return rows.can_say_deleted(); }
+
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
     const Value row = PENSTOCK_TRY(rows.row_of(record, values));
     return row.is(Type::missing) ? Status() : writer.write(row, out);

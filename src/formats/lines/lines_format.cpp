@@ -2,6 +2,7 @@
 
 #include "formats/json/json_framer.hpp"
 #include "plugin/format.hpp"
+#include "plugin/plain_messages.hpp"
 
 namespace penstock {
 namespace {
@@ -37,11 +38,29 @@ struct LinesInput {
 };
 PENSTOCK_INPUT_FORMAT("lines", LinesInput);
 
+/// A message may hold a newline, and may be null.
+struct RawMessages final : MessageEncoder {
+  KeyWriter keys;
+
+  Status encode(const Record& record, ValuePool& values, std::vector<Message>& out) override {
+    if (!record.is_change()) return {};
+    if (record.is_marker())
+      return record_error("a raw message cannot say that a table was truncated", "use the opencdc format");
+    if (!record.after.is_text_or_bytes() && !record.after.is(Type::null))
+      return record_error("the record holds no raw data", "use the json or opencdc format");
+    out.push_back({.key = PENSTOCK_TRY(keys.write(record.key, values)), .headers = record.headers});
+    if (!record.after.is(Type::null)) out.back().value = {record.after.chars()};
+    return {};
+  }
+};
+
 struct LinesOutput final : Encoder {
   static void describe(Spec<LinesOutput>& spec) {
     spec.summary("The raw `after` as it is.");
     spec.details("Structured data, a newline within the data, a delete and a truncate are record errors.");
   }
+
+  static std::unique_ptr<MessageEncoder> make_message_encoder() { return std::make_unique<RawMessages>(); }
 
   Status encode(const Record& record, ValuePool& /*values*/, Buffer& out) override {
     if (record.is_marker() && record.marker != Marker::truncate) return {};

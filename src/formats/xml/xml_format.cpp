@@ -27,6 +27,8 @@ struct XmlDecoder {
 };
 
 struct XmlInput : ReadOptions {
+  static constexpr bool frames_messages = true;
+
   static void describe(Spec<XmlInput>& spec) {
     spec.summary(
         "Each document, or each element that `delimiterElement` picks, becomes the `after` of a keyless create.");
@@ -58,6 +60,8 @@ class XmlOutput final : public Encoder {
 
   [[nodiscard]] const LayoutPtr& fixed_layout() const { return layout_; }
   [[nodiscard]] const LayoutPtr& layout() const override { return layout_; }
+
+  [[nodiscard]] bool can_say_deleted() const override { return rows_.can_say_deleted(); }
 
   Status encode(const Record& record, ValuePool& values, Buffer& out) override {
     const Value row = PENSTOCK_TRY(rows_.row_of(record, values));

@@ -1,0 +1,73 @@
+#pragma once
+
+#include <librdkafka/rdkafka.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "connectors/kafka/client_settings.hpp"
+
+namespace penstock::kafka {
+
+struct Release {
+  void operator()(rd_kafka_conf_t* each) const { rd_kafka_conf_destroy(each); }
+  void operator()(rd_kafka_message_t* each) const { rd_kafka_message_destroy(each); }
+  void operator()(rd_kafka_topic_t* each) const { rd_kafka_topic_destroy(each); }
+  void operator()(rd_kafka_topic_partition_list_t* each) const { rd_kafka_topic_partition_list_destroy(each); }
+  void operator()(rd_kafka_queue_t* each) const { rd_kafka_queue_destroy(each); }
+  void operator()(rd_kafka_event_t* each) const { rd_kafka_event_destroy(each); }
+  void operator()(rd_kafka_error_t* each) const { rd_kafka_error_destroy(each); }
+  void operator()(const rd_kafka_metadata_t* each) const { rd_kafka_metadata_destroy(each); }
+  void operator()(rd_kafka_t* each) const { rd_kafka_destroy_flags(each, RD_KAFKA_DESTROY_F_NO_CONSUMER_CLOSE); }
+};
+template <class T>
+using Owned = std::unique_ptr<T, Release>;
+
+/// How long one call waits for the brokers before it fails as transient.
+inline constexpr int patience_ms = 5000;
+
+Status check_property(const std::string& name, const std::string& value);
+
+/// A producer or a consumer, and what it has heard of the brokers' troubles.
+class Client {
+ public:
+  /// Both are called from within a poll.
+  struct Callbacks {
+    std::function<void(const rd_kafka_message_t&)> on_delivery;
+    std::function<void(rd_kafka_resp_err_t, rd_kafka_topic_partition_list_t&)> on_rebalance;
+  };
+
+  static Result<std::unique_ptr<Client>> make(rd_kafka_type_t type, const Properties& properties,
+                                              Callbacks callbacks = {});
+
+  [[nodiscard]] rd_kafka_t* get() const { return handle_.get(); }
+
+  /// Asks the brokers once. If they do not answer and `gives_up`, that is `busy`; a refused login is `config`.
+  Status reach(bool gives_up);
+  /// Nothing if there is no such topic. Never creates it.
+  Result<std::optional<std::int32_t>> partition_count(const std::string& topic);
+  Owned<rd_kafka_topic_t> topic(const std::string& name) const;
+
+  /// Of the kind that the code calls for, with the last trouble that librdkafka logged.
+  [[nodiscard]] Error error(std::string_view action, rd_kafka_resp_err_t code) const;
+  [[nodiscard]] Status check(std::string_view action, rd_kafka_resp_err_t code) const {
+    return code == RD_KAFKA_RESP_ERR_NO_ERROR ? Status() : error(action, code);
+  }
+
+ private:
+  static void take_log(const rd_kafka_t* handle, int level, const char* facility, const char* text);
+  [[nodiscard]] std::optional<Error> refusal() const;
+
+  Callbacks callbacks_;
+  bool uses_scram_ = false;
+  mutable std::mutex mutex_;
+  std::string last_trouble_;
+  Owned<rd_kafka_t> handle_;  // Last, since its threads use the rest.
+};
+
+}  // namespace penstock::kafka

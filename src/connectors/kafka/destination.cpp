@@ -1,0 +1,225 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "connectors/kafka/admin.hpp"
+#include "connectors/kafka/destination_settings.hpp"
+#include "connectors/kafka/messages.hpp"
+#include "connectors/kafka/subjects.hpp"
+#include "connectors/kafka/transactions.hpp"
+#include "core/log.hpp"
+#include "plugin/mark_keeper.hpp"
+
+namespace penstock::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+class KafkaDestination final : public Destination {
+ public:
+  KafkaDestination(DestinationSettings settings, Context context)
+      : settings_(std::move(settings)),
+        context_(std::move(context)),
+        subjects_(settings_.own_registry ? settings_.own_registry : registry::shared(),
+                  settings_.kcop.registry_properties),
+        batch_bytes_(settings_.batch_bytes) {
+    if (settings_.is_exactly_once) transactions_.emplace(context_.state_owner, settings_.properties({}));
+  }
+
+  Result<Marks> open() override {
+    Marks held = PENSTOCK_TRY(connect(/*gives_up=*/context_.once));
+    marks_ = MarkKeeper(held);
+    return held;
+  }
+
+  /// A repeated call goes on where the last one was held up.
+  Status write(std::span<const Delivery> deliveries) override {
+    if (!is_writing_) PENSTOCK_TRY(prepare(deliveries));
+    const Marks marks = transactions_ ? marks_.with(deliveries) : Marks();
+    const bool has_work =
+        !outgoing_.empty() || std::ranges::any_of(marks, [](const auto& each) { return each.second.retired; });
+    Status status = !has_work ? Status() : transactions_ ? write_transaction(marks) : write_plainly();
+    if (status.ok()) marks_.accept(marks, has_work);
+    is_writing_ = !status.ok() && status.error().kind == Error::Kind::transient;
+    return status;
+  }
+
+  Status sync() override { return {}; }
+
+ private:
+  struct Topic {
+    std::int32_t partitions = 0;
+    std::size_t size_limit = 0;
+    Clock::time_point next_look;
+    std::map<std::pair<const WireSchema*, bool>, std::int32_t> ids;
+  };
+  struct Outgoing {
+    const Message* message;
+    std::int32_t partition;
+  };
+
+  Result<Marks> connect(bool gives_up) {
+    const std::string size = std::to_string(batch_bytes_);
+    Properties own{{"acks", settings_.acks == "one"    ? "1"
+                            : settings_.acks == "none" ? "0"
+                                                       : "all"},
+                   {"enable.idempotence", settings_.acks == "all" ? "true" : "false"},
+                   {"compression.codec", settings_.compression},
+                   {"batch.size", size},
+                   {"message.max.bytes", std::to_string(settings_.batch_bytes)},
+                   {"allow.auto.create.topics", "false"},
+                   {"delivery.report.only.error", "true"},
+                   // One write bounds the queue.
+                   {"queue.buffering.max.messages", "10000000"}};
+    const auto timeout = std::chrono::ceil<std::chrono::milliseconds>(settings_.delivery_timeout).count();
+    if (transactions_) own["transactional.id"] = transactions_->id();
+    if (!transactions_) own["message.timeout.ms"] = std::to_string(timeout);
+    producer_.reset();
+    std::unique_ptr<Producer> producer = PENSTOCK_TRY(Producer::make(settings_.properties(own)));
+    PENSTOCK_TRY(producer->client().reach(gives_up));
+    Marks held = transactions_ ? PENSTOCK_TRY(transactions_->open(*producer)) : Marks();
+    producer_ = std::move(producer);
+    producers_batch_bytes_ = batch_bytes_;
+    return held;
+  }
+
+  /// Does all that can refuse a record, so that nothing has been sent if one stops the pipeline.
+  Status prepare(std::span<const Delivery> deliveries) {
+    if (!producer_) PENSTOCK_TRY(connect(/*gives_up=*/false));
+    outgoing_.clear();
+    sent_ = 0;
+    is_in_transaction_ = false;
+
+    now_ = Clock::now();
+    for (const Delivery& delivery : deliveries) {
+      for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
+        const std::size_t before = outgoing_.size();
+        Status status = add(messages_at(delivery.record(record)));
+        if (status.ok()) continue;
+
+        if (status.error().kind == Error::Kind::transient) return status;
+        outgoing_.resize(before);
+        PENSTOCK_TRY(context_.refuse(delivery, record, status.error()));
+      }
+    }
+    // Batches must be cut to fit the smallest topic, and their size is fixed when a producer is made.
+    if (batch_bytes_ != producers_batch_bytes_) PENSTOCK_TRY(connect(/*gives_up=*/false));
+    return {};
+  }
+
+  Status add(std::span<const Message> messages) {
+    for (const Message& message : messages) {
+      Topic& topic = *PENSTOCK_TRY(topic_for(message));
+      if (const std::size_t size = batch_size_of(message); size > topic.size_limit) {
+        return record_error(fmt::format("the message has {}, and topic {} takes {}", describe_count(size, "byte"),
+                                        quoted(message.topic), fmt::group_digits(topic.size_limit)),
+                            "raise batchBytes and the topic's max.message.bytes");
+      }
+      PENSTOCK_TRY(fill_in_id(message.key, message.topic, topic, /*is_key=*/true));
+      PENSTOCK_TRY(fill_in_id(message.value, message.topic, topic, /*is_key=*/false));
+      if (message.partitions > topic.partitions) {
+        return fatal_error(
+            fmt::format("topic {} has {}, not {}", quoted(message.topic),
+                        describe_count(static_cast<std::uint64_t>(topic.partitions), "partition"), message.partitions),
+            "add partitions, or ask for fewer");
+      }
+      const std::optional<std::string_view> hashed = message.partition_key ? message.partition_key : message.key.bytes;
+      const std::int32_t count = message.partitions == Message::all_partitions ? topic.partitions : message.partitions;
+      outgoing_.push_back({&message, hashed              ? partition_for(*hashed, count)
+                                     : message.is_pinned ? 0
+                                                         : RD_KAFKA_PARTITION_UA});
+    }
+    return {};
+  }
+
+  Result<Topic*> topic_for(const Message& message) {
+    auto known = topics_.find(message.topic);
+    if (known != topics_.end() && now_ < known->second.next_look) return &known->second;
+    const std::string name(message.topic);
+    const std::int32_t partitions = PENSTOCK_TRY(ensure_topic(
+        producer_->client(), name, message.partitions == Message::all_partitions ? -1 : message.partitions));
+    const std::size_t limit =
+        std::min(settings_.batch_bytes, PENSTOCK_TRY(size_limit(producer_->client(), name)).value_or(SIZE_MAX));
+    if (known == topics_.end() && message.partitions == 1 && partitions > 1)
+      log::warn(fmt::format("{}: topic {} has {} partitions, and only the first is written", context_.id, quoted(name),
+                            partitions));
+    Topic& topic = topics_[name];
+    // As often as Kafka's Java client looks for new partitions.
+    topic = {partitions, limit, now_ + 5min, std::move(topic.ids)};
+    batch_bytes_ = std::min(batch_bytes_, limit);
+    return &topic;
+  }
+
+  Status fill_in_id(const Message::Part& part, std::string_view name, Topic& topic, bool is_key) {
+    if (part.schema == nullptr) return {};
+    auto known = topic.ids.find({part.schema, is_key});
+    if (known == topic.ids.end())
+      known = topic.ids
+                  .emplace(std::pair(part.schema, is_key),
+                           PENSTOCK_TRY(subjects_.id_of(*part.schema, std::string(name), is_key)))
+                  .first;
+    // The frame is this destination's own copy.
+    set_frame_id(const_cast<char*>(part.bytes->data()), known->second);
+    return {};
+  }
+
+  Status send_rest() {
+    for (; sent_ < outgoing_.size(); ++sent_)
+      PENSTOCK_TRY(producer_->send(*outgoing_[sent_].message, outgoing_[sent_].partition));
+    return {};
+  }
+
+  Status write_plainly() {
+    Status sending = send_rest();
+    PENSTOCK_TRY(producer_->flush());
+    return sending;
+  }
+
+  Status write_transaction(const Marks& marks) {
+    if (!producer_) {
+      PENSTOCK_TRY(connect(/*gives_up=*/false));
+      if (transactions_->has_last_attempt()) return {};
+    }
+    if (!std::exchange(is_in_transaction_, true)) {
+      transactions_->begin(*producer_);
+      sent_ = 0;
+      sending_ = send_rest();
+    }
+    using enum Transactions::Outcome;
+    const Transactions::Outcome outcome =
+        PENSTOCK_TRY(sending_.ok() ? transactions_->commit(*producer_, marks) : transactions_->abort(*producer_));
+    is_in_transaction_ = false;
+    if (outcome == committed) return {};
+    const Status delivery = outcome == aborted ? producer_->flush() : Status();
+    if (outcome == producer_is_lost) producer_.reset();
+    const Status& cause = sending_.ok() ? delivery : sending_;
+    return transient_error("a transaction did not go through" + (cause.ok() ? "" : ": " + cause.error().message));
+  }
+
+  DestinationSettings settings_;
+  Context context_;
+  Subjects subjects_;
+  std::optional<Transactions> transactions_;
+  MarkKeeper marks_;
+  std::size_t batch_bytes_;
+  std::size_t producers_batch_bytes_ = 0;
+  std::unique_ptr<Producer> producer_;
+  std::map<std::string, Topic, std::less<>> topics_;
+
+  // For the write in work.
+  bool is_writing_ = false;
+  Clock::time_point now_;
+  std::vector<Outgoing> outgoing_;
+  std::size_t sent_ = 0;
+  bool is_in_transaction_ = false;
+  Status sending_;
+};
+
+}  // namespace
+
+std::unique_ptr<Destination> DestinationSettings::create(const Context& context) const {
+  return std::make_unique<KafkaDestination>(*this, context);
+}
+
+}  // namespace penstock::kafka

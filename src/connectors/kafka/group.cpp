@@ -1,0 +1,200 @@
+#include "connectors/kafka/group.hpp"
+
+#include <fmt/core.h>
+
+#include <random>
+
+#include "core/log.hpp"
+#include "state/packing.hpp"
+
+namespace penstock::kafka {
+namespace {
+
+using namespace std::chrono_literals;
+using List = rd_kafka_topic_partition_list_t;
+
+Owned<List> new_list() { return Owned<List>(rd_kafka_topic_partition_list_new(1)); }
+std::span<rd_kafka_topic_partition_t> items(List& list) { return {list.elems, static_cast<std::size_t>(list.cnt)}; }
+std::string name_of(const rd_kafka_topic_partition_t& each) { return partition_name(each.topic, each.partition); }
+
+}  // namespace
+
+Group::~Group() {
+  if (!is_member_) return;
+  is_leaving_ = true;
+  // Leaving revokes the partitions, which commits their offsets. Brokers that are away are not waited for.
+  const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_get_consumer(client_->get()));
+  if (Owned<rd_kafka_error_t>(rd_kafka_consumer_close_queue(client_->get(), queue.get()))) return;
+  const auto deadline = std::chrono::steady_clock::now() + 3s;
+  while (rd_kafka_consumer_closed(client_->get()) == 0 && std::chrono::steady_clock::now() < deadline)
+    Owned<rd_kafka_message_t>(rd_kafka_consumer_poll(client_->get(), 10)).reset();
+  if (rd_kafka_consumer_closed(client_->get()) == 0) std::ignore = client_.release();  // Destroying it would wait too.
+}
+
+/// The id is stored before it is used, or a crash would start another group at the end of the topics.
+Status Group::choose_id() {
+  const auto stored = PENSTOCK_TRY(context_.state.read(context_.state_owner, "group"));
+  std::random_device random;
+  id_ = !stored.empty()               ? stored.begin()->second
+        : !settings_.group_id.empty() ? settings_.group_id
+                                      : fmt::format("penstock-{:08x}{:08x}{:08x}", random(), random(), random());
+  if (!settings_.group_id.empty() && id_ != settings_.group_id)
+    return config_error("its saved positions are those of group " + quoted(id_),
+                        "set groupID to that, or give the connector another id to start afresh");
+  StateChanges changes;
+  if (stored.empty()) changes.put(context_.state_owner, "group", id_);
+  return context_.state.commit(changes);
+}
+
+/// Lists the partitions that exist, with their bounds. For a topic that is new to us, notes where we begin.
+Status Group::survey(List& all) {
+  const auto stored = PENSTOCK_TRY(context_.state.read(context_.state_owner, "first/"));
+  StateChanges changes;
+  for (const std::string& topic : settings_.topics) {
+    const std::int32_t count = PENSTOCK_TRY(client_->partition_count(topic)).value_or(0);
+    if (count == 0) log::warn(fmt::format("{}: topic {} does not exist yet", context_.id, quoted(topic)));
+    const auto known = stored.find("first/" + topic);
+    const bool skips_past = known == stored.end() && !settings_.reads_from_beginning;
+    Unpacker firsts(known == stored.end() ? std::string_view() : known->second);
+    Packer packer;
+    for (std::int32_t partition = 0; partition < count; ++partition) {
+      const std::string name = name_of(*rd_kafka_topic_partition_list_add(&all, topic.c_str(), partition));
+      auto& [low, high] = bounds_[name];
+      if (skips_past || context_.once)
+        PENSTOCK_TRY(client_->check(
+            "ask where " + name + " ends",
+            rd_kafka_query_watermark_offsets(client_->get(), topic.c_str(), partition, &low, &high, patience_ms)));
+      if (skips_past) packer.number(static_cast<std::uint64_t>(first_offsets_[name] = high));
+      if (firsts.has_more()) first_offsets_[name] = static_cast<std::int64_t>(firsts.number());
+    }
+    if (known == stored.end()) changes.put(context_.state_owner, "first/" + topic, packer.take());
+  }
+  return context_.state.commit(changes);
+}
+
+Status Group::join() {
+  PENSTOCK_TRY(choose_id());
+  Properties own{{"group.id", id_},
+                 {"enable.auto.commit", "false"},
+                 {"enable.auto.offset.store", "false"},
+                 {"enable.partition.eof", "true"},
+                 {"isolation.level", "read_committed"},
+                 {"auto.offset.reset", "error"},
+                 {"session.timeout.ms", "10000"},
+                 {"heartbeat.interval.ms", "1000"},
+                 {"max.poll.interval.ms", "86400000"},
+                 {"topic.metadata.refresh.interval.ms", "10000"},
+                 {"check.crcs", "true"},
+                 {"queued.max.messages.kbytes", "8192"},
+                 {"fetch.wait.max.ms", "100"}};
+  // The only member of its group takes its own place again after a crash, with no wait.
+  if (settings_.group_id.empty()) own["group.instance.id"] = id_;
+  client_ = PENSTOCK_TRY(Client::make(RD_KAFKA_CONSUMER, settings_.properties(own),
+                                      {.on_rebalance = std::bind_front(&Group::rebalance, this)}));
+  rd_kafka_poll_set_consumer(client_->get());
+  PENSTOCK_TRY(client_->reach(/*gives_up=*/context_.once || context_.is_sample));
+  const Owned<List> all = new_list();
+  PENSTOCK_TRY(survey(*all));
+  if (all->cnt == 0 && context_.once) unread_.emplace();
+
+  if (context_.is_sample) {
+    unread_.emplace();
+    for (rd_kafka_topic_partition_t& each : items(*all)) {
+      each.offset = RD_KAFKA_OFFSET_BEGINNING;
+      (*unread_)[name_of(each)] = bounds_[name_of(each)].second;
+    }
+    return client_->check("read the topics", rd_kafka_assign(client_->get(), all.get()));
+  }
+  const Owned<List> topics = new_list();
+  for (const std::string& topic : settings_.topics)
+    rd_kafka_topic_partition_list_add(topics.get(), topic.c_str(), RD_KAFKA_PARTITION_UA);
+  PENSTOCK_TRY(client_->check("join group " + quoted(id_), rd_kafka_subscribe(client_->get(), topics.get())));
+  is_member_ = true;
+  return {};
+}
+
+Result<Owned<rd_kafka_message_t>> Group::poll(int timeout_ms) {
+  Owned<rd_kafka_message_t> message(rd_kafka_consumer_poll(client_->get(), timeout_ms));
+  if (failure_) return *failure_;
+  return message;
+}
+
+void Group::commit(const std::string& partition, std::int64_t offset) {
+  const std::size_t slash = partition.rfind('/');
+  const Owned<List> list = new_list();
+  rd_kafka_topic_partition_list_add(list.get(), partition.substr(0, slash).c_str(),
+                                    parse_number<std::int32_t>(partition.substr(slash + 1)).value_or(0))
+      ->offset = offset;
+  rd_kafka_commit(client_->get(), list.get(), /*async=*/1);
+}
+
+bool Group::commit_and_wait(List& offsets) {
+  if (offsets.cnt == 0) return true;
+  const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(client_->get()));
+  if (rd_kafka_commit_queue(client_->get(), &offsets, queue.get(), nullptr, nullptr) != RD_KAFKA_RESP_ERR_NO_ERROR)
+    return false;
+  const Owned<rd_kafka_event_t> answer(rd_kafka_queue_poll(queue.get(), 2000));
+  return answer && rd_kafka_event_error(answer.get()) == RD_KAFKA_RESP_ERR_NO_ERROR;
+}
+
+void Group::rebalance(rd_kafka_resp_err_t event, List& partitions) {
+  rd_kafka_t* const handle = client_->get();
+  const bool is_incremental = std::string_view(rd_kafka_rebalance_protocol(handle)) == "COOPERATIVE";
+  if (event != RD_KAFKA_RESP_ERR__ASSIGN_PARTITIONS) {
+    StopSignal at_once;
+    at_once.raise();
+    release(partitions, is_leaving_ ? at_once : context_.stop);
+    is_incremental ? Owned<rd_kafka_error_t>(rd_kafka_incremental_unassign(handle, &partitions)).reset()
+                   : void(rd_kafka_assign(handle, nullptr));
+    return;
+  }
+  // The group is waiting for us, so there is no leaving this to the engine's retries.
+  Status placed = is_leaving_ ? Status() : place(partitions);
+  while (!placed.ok() && placed.error().kind == Error::Kind::transient && context_.stop.sleep_for(1s)) {
+    log::warn(context_.id + ": " + placed.error().text());
+    placed = place(partitions);
+  }
+  if (!placed.ok()) failure_ = placed.error();
+  const Owned<List> none = new_list();
+  List* const taken = placed.ok() ? &partitions : none.get();
+  is_incremental ? Owned<rd_kafka_error_t>(rd_kafka_incremental_assign(handle, taken)).reset()
+                 : void(rd_kafka_assign(handle, taken));
+}
+
+/// Each goes on from the later of the group's offset and our own, which is saved first.
+Status Group::place(List& partitions) {
+  if (partitions.cnt > 0)
+    PENSTOCK_TRY(client_->check("read the offsets of group " + quoted(id_),
+                                rd_kafka_committed(client_->get(), &partitions, patience_ms)));
+  if (!unread_) unread_.emplace();
+  const Owned<List> news = new_list();
+  for (rd_kafka_topic_partition_t& each : items(partitions)) {
+    const std::string name = name_of(each);
+    PENSTOCK_TRY(client_->check("read the offset of " + name, each.err));
+    const std::int64_t committed = each.offset;
+    each.offset = std::max(committed, partitions_.next_offset(name).value_or(RD_KAFKA_OFFSET_INVALID));
+    if (each.offset < 0) each.offset = first_offsets_.contains(name) ? first_offsets_[name] : RD_KAFKA_OFFSET_BEGINNING;
+    if (each.offset > committed && each.offset >= 0)
+      rd_kafka_topic_partition_list_add(news.get(), each.topic, each.partition)->offset = each.offset;
+    partitions_.take(name);
+    if (bounds_.contains(name)) (*unread_)[name] = bounds_[name].second;
+  }
+  // So that a member which takes over begins where we did.
+  commit_and_wait(*news);
+  return {};
+}
+
+void Group::release(List& partitions, const StopSignal& stop) {
+  const Owned<List> offsets = new_list();
+  for (const rd_kafka_topic_partition_t& each : items(partitions)) {
+    if (!is_leaving_) on_revoked_(name_of(each));
+    if (unread_) unread_->erase(name_of(each));
+    if (const auto offset = partitions_.release(name_of(each), stop))
+      rd_kafka_topic_partition_list_add(offsets.get(), each.topic, each.partition)->offset = *offset;
+  }
+  if (unread_ && unread_->empty()) unread_.reset();
+  if (rd_kafka_assignment_lost(client_->get()) == 0 && !commit_and_wait(*offsets))
+    log::warn(context_.id + ": the last offsets could not be committed, so another member may repeat some records");
+}
+
+}  // namespace penstock::kafka

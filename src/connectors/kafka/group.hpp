@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "connectors/kafka/partitions.hpp"
+#include "connectors/kafka/source_settings.hpp"
+
+namespace penstock::kafka {
+
+/// A source's membership of its consumer group: where each partition starts, and handing partitions over whole.
+class Group {
+ public:
+  /// All arguments must outlive it. `on_revoked` is told each partition that is about to go, from within `poll`.
+  Group(const SourceSettings& settings, const Context& context, Partitions& partitions,
+        std::function<void(const std::string&)> on_revoked)
+      : settings_(settings), context_(context), partitions_(partitions), on_revoked_(std::move(on_revoked)) {}
+  ~Group();
+
+  /// For a sample, it takes every partition from its beginning, and joins nothing.
+  Status join();
+  /// Null if nothing came in time. A message may be an error.
+  Result<Owned<rd_kafka_message_t>> poll(int timeout_ms);
+  /// Does not wait. Thread-safe.
+  void commit(const std::string& partition, std::int64_t offset);
+
+  [[nodiscard]] const std::string& id() const { return id_; }
+  [[nodiscard]] Client& client() const { return *client_; }
+  /// For a single pass: where each of our partitions ended at the start, as long as it has not been read that far.
+  /// Nothing while no partitions have been dealt out.
+  std::optional<std::map<std::string, std::int64_t>>& unread() { return unread_; }
+
+ private:
+  using List = rd_kafka_topic_partition_list_t;
+
+  Status choose_id();
+  Status survey(List& all);
+  void rebalance(rd_kafka_resp_err_t event, List& partitions);
+  Status place(List& partitions);
+  bool commit_and_wait(List& offsets);
+  void release(List& partitions, const StopSignal& stop);
+
+  const SourceSettings& settings_;
+  const Context& context_;
+  Partitions& partitions_;
+  std::function<void(const std::string&)> on_revoked_;
+  std::string id_;
+  std::map<std::string, std::int64_t> first_offsets_;  // Where partitions ended when a group that skips the past began.
+  std::map<std::string, std::pair<std::int64_t, std::int64_t>> bounds_;  // At the start of this run.
+  std::optional<std::map<std::string, std::int64_t>> unread_;
+  std::optional<Error> failure_;
+  bool is_member_ = false;
+  bool is_leaving_ = false;
+  std::unique_ptr<Client> client_;
+};
+
+}  // namespace penstock::kafka

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <cstdint>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/kafka/client.hpp"
+#include "plugin/source.hpp"
+
+namespace penstock::kafka {
+
+/// As in a Mark.
+std::string partition_name(std::string_view topic, std::int32_t partition);
+
+/// How far each partition has been read, and how far that is durable. Thread-safe.
+class Partitions {
+ public:
+  void restore(const std::vector<Resume>& resumes);
+
+  /// The offset to go on from, if this run or an earlier one has read the partition.
+  [[nodiscard]] std::optional<std::int64_t> next_offset(const std::string& name) const;
+  void take(const std::string& name);
+  /// Gives a batch its epoch, and takes note of it. Offsets that have gone back start a new epoch.
+  void give(Batch& batch);
+  /// Gives the offset to commit, unless the partition is another member's by now.
+  std::optional<std::int64_t> acknowledge(const Mark& mark);
+  /// Waits until all that was given of the partition is durable, or the stop. Gives the offset to commit.
+  std::optional<std::int64_t> release(const std::string& name, const StopSignal& stop);
+
+ private:
+  struct Partition {
+    std::uint64_t epoch = 0;
+    std::optional<Offset> given;
+    std::optional<Offset> durable;
+    bool is_ours = false;
+  };
+
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::map<std::string, Partition> partitions_;
+};
+
+}  // namespace penstock::kafka

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "connectors/kafka/client.hpp"
+#include "plugin/message.hpp"
+
+namespace penstock::kafka {
+
+/// Sends messages, and knows whether all of them have arrived.
+class Producer {
+ public:
+  static Result<std::unique_ptr<Producer>> make(const Properties& properties);
+
+  [[nodiscard]] Client& client() const { return *client_; }
+
+  /// Copies the message. A partition of -1 is any.
+  Status send(const Message& message, std::int32_t partition);
+  /// Waits a while for all that was sent. A transient error means that some are still on their way.
+  Status flush();
+  /// Forgets what has failed, after its transaction was aborted.
+  void reset() { failure_.reset(); }
+
+ private:
+  std::optional<Error> failure_;
+  std::unique_ptr<Client> client_;
+  std::map<std::string, Owned<rd_kafka_topic_t>, std::less<>> topics_;
+};
+
+/// As Kafka's Java client does it.
+std::int32_t partition_for(std::string_view key, std::int32_t partitions);
+/// An upper bound for a batch that holds only this message, before compression.
+std::size_t batch_size_of(const Message& message);
+
+}  // namespace penstock::kafka
