@@ -17,22 +17,6 @@ namespace {
 
 using Sql = DeclaredType::Kind;
 
-/// The table's word, or else the value's own; then `precision` and `scale` override a decimal's figures.
-Result<DeclaredType> effective_type(const DeclaredType& in_table, const Annotation& annotation) {
-  const bool says_more = in_table.kind == Sql::undeclared ||
-                         (in_table.kind == Sql::decimal && !in_table.precision && annotation.type.kind == Sql::decimal);
-  DeclaredType type = says_more ? annotation.type : in_table;
-  if (type.kind != Sql::decimal && type.kind != Sql::undeclared) return type;
-  for (const auto& [name, text] : annotation.attributes) {
-    if (name != attribute_name::precision && name != attribute_name::scale) continue;
-    const auto figure = parse_number<std::int32_t>(text);
-    if (!figure) return record_error(fmt::format("its attribute {} is not a whole number", name));
-    type.kind = Sql::decimal;
-    (name == attribute_name::precision ? type.precision : type.scale) = figure;
-  }
-  return type;
-}
-
 std::string logical_type(std::string_view base, std::string_view name) {
   return fmt::format(R"({{"type":"{}","logicalType":"{}"}})", base, name);
 }
@@ -186,6 +170,21 @@ std::string record_name(const std::optional<TableSchema>& table) {
 }
 
 }  // namespace
+
+Result<DeclaredType> effective_type(const DeclaredType& in_table, const Annotation& annotation) {
+  const bool says_more = in_table.kind == Sql::undeclared ||
+                         (in_table.kind == Sql::decimal && !in_table.precision && annotation.type.kind == Sql::decimal);
+  DeclaredType type = says_more ? annotation.type : in_table;
+  if (type.kind != Sql::decimal && type.kind != Sql::undeclared) return type;
+  for (const auto& [name, text] : annotation.attributes) {
+    if (name != attribute_name::precision && name != attribute_name::scale) continue;
+    const auto figure = parse_number<std::int32_t>(text);
+    if (!figure) return record_error(fmt::format("its attribute {} is not a whole number", name));
+    type.kind = Sql::decimal;
+    (name == attribute_name::precision ? type.precision : type.scale) = figure;
+  }
+  return type;
+}
 
 std::string legal_name(std::string_view name) {
   std::string legal = name.empty() || is_digit(name.front()) ? "_" : "";

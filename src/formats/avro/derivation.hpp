@@ -14,6 +14,9 @@ namespace penstock::avro {
 /// `name` itself if it is legal. Otherwise each byte that is not becomes `_x` and two hex digits.
 std::string legal_name(std::string_view name);
 
+/// The table's word, or else the value's own; then `precision` and `scale` override a decimal's figures.
+Result<DeclaredType> effective_type(const DeclaredType& in_table, const Annotation& annotation);
+
 /// Finds the schema for a row from what is declared about it: its table, its values' annotations and its `avroSchema`
 /// header. The rows that came before have no say. One per thread.
 class SchemaDeriver {
