@@ -10,6 +10,7 @@ namespace penstock::kafka {
 
 /// Takes what the destination's encoder wrote for one record. Each message has a topic.
 inline std::span<const Message> messages_at(std::string_view encoded) {
+  if (encoded.empty()) return {};
   return bytes::load<std::span<const Message>>(encoded.data());
 }
 
