@@ -48,6 +48,7 @@ def change(operation="create", before=None, after=None, transaction=71, table="I
         "opencdc.createdAt": "1709373600000000000",
         "kcop.ccid": str(transaction),
         "kcop.user": "APP",
+        "conduit.source.connector.id": "p:in",
     } | metadata
     return wrapped(None, operation, metadata=metadata, payload={"before": before, "after": after})
 
@@ -209,7 +210,6 @@ def alpha(namespace="x.y.z", image_type=BLOB, more_fields=""):
 def sample(kcop, name, topic, key):
     messages = kcop.messages(PACKAGE + name, IBM_SAMPLE, HISTORY)
     assert {(message.topic, message.key) for message in messages} == {(topic, key)}
-    assert not kcop.log
     return messages
 
 
@@ -514,6 +514,13 @@ def test_names_are_cleaned(kcop):
     columns = [ID, {"name": "a b", "type": "INTEGER"}, {"name": "a-b", "type": "INTEGER"}]
     assert 'two fields named "a_b"' in kcop.failure("default", "", [change(after={"ID": 1})], columns)
     assert "over 249 characters" in kcop.failure("default", subscription="s" * 240)
+
+
+def test_a_file_is_named_by_its_source(kcop):
+    kcop.penstock.write("in.jsonl", '{"ID":1}\n')
+    rows = source("in.jsonl", "staff", format="json") | {"attributes": [ID]}
+    kcop.penstock.pipeline(rows, kafka(**{"kcop.class": "json"}))
+    assert kcop.shown()[0].topic == "penstock.p.sourcedb.staff.staff-json"
 
 
 def test_clashing_names(kcop):

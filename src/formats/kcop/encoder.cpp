@@ -137,6 +137,7 @@ class KcopEncoder final : public MessageEncoder {
     const std::vector<std::string>& name = record.table->qualified_name;
     std::string_view schema = name.size() > 1 ? name[name.size() - 2] : metadata_text(record, database_schema_);
     if (schema.empty()) schema = audit_.source_name(record);
+    if (schema.empty()) schema = "default";
 
     const auto known = tables_.find(record.table);
     if (known != tables_.end() && known->second.is_for(*record.table, schema, values)) [[likely]] {
