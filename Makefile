@@ -29,10 +29,10 @@ all: needs-build
 demo: all needs-demo
 	@scripts/demo.sh build/penstock
 
-test: build-tests
+test: build-tests build/kafka/fetched
 	$(call run_tests,build,-m 'not full')
 
-test-full: build-tests needs-test-full
+test-full: build-tests build/kafka/fetched needs-test-full
 	$(call run_tests,build,,PENSTOCK_FULL=1)
 	$(MAKE) sanitize SANITIZE=address,undefined
 	$(MAKE) sanitize SANITIZE=thread
@@ -41,7 +41,7 @@ sanitize: export UBSAN_OPTIONS = halt_on_error=1:print_stacktrace=1:exitcode=66
 sanitize: export ASAN_OPTIONS = exitcode=66
 sanitize: export TSAN_OPTIONS = halt_on_error=1:exitcode=66
 sanitize: export PENSTOCK_SANITIZE = $(SANITIZE)
-sanitize: needs-test
+sanitize: needs-test build/kafka/fetched
 	cmake -S . -B $(SANITIZE_BUILD) -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=RelWithDebInfo \
 	  -DPENSTOCK_TESTS=ON -DPENSTOCK_SANITIZE=$(SANITIZE)
 	cmake --build $(SANITIZE_BUILD) --target penstock unit_tests
@@ -80,6 +80,11 @@ configure-tests: needs-test
 
 build-tests: configure-tests
 	@cmake --build build --target penstock unit_tests
+
+build/kafka/fetched: tests/kafka/pom.xml | needs-test
+	rm -rf $(@D)
+	mvn --quiet --batch-mode --file $< dependency:copy-dependencies -DoutputDirectory="$(CURDIR)/$(@D)"
+	touch $@
 
 build/bench/json_floor: LDLIBS = -lsimdjson
 build/bench/%: bench/%.cpp | needs-build

@@ -9,7 +9,7 @@ build=(g++ cmake ninja-build mold ccache pkg-config
   libexpat1-dev zlib1g-dev libdeflate-dev libzstd-dev libsnappy-dev libpq-dev librdkafka-dev libcurl4-openssl-dev)
 postgresql=(postgresql-15)
 python=(python3-venv ca-certificates)
-test=(zstd libgtest-dev libgmock-dev librapidcheck-dev)
+test=(zstd libgtest-dev libgmock-dev librapidcheck-dev openssl maven default-jre-headless)
 test_full=(libavro-java default-jdk-headless)
 lint=(clang-format-19 clang-tidy-19 eslint node-js-yaml)
 bench=(python3 miller maven default-jdk-headless)

@@ -1,6 +1,8 @@
 import pytest
 from harness import Penstock
+from kafka_server import Broker
 from postgres_server import Server
+from registry_stand_in import RegistryStandIn
 
 
 @pytest.fixture
@@ -48,3 +50,26 @@ def copy(shared_server, penstock):
     yield database
     penstock.kill_all()
     database.drop()
+
+
+@pytest.fixture(scope="session")
+def shared_broker():
+    broker = Broker()
+    yield broker
+    broker.remove()
+
+
+@pytest.fixture
+def kafka(shared_broker):
+    """The one broker, running. A test may stop or kill it, and names its topics and groups with `unique`."""
+    shared_broker.start()
+    return shared_broker
+
+
+@pytest.fixture
+def registry(penstock):
+    """An empty stand-in for Confluent's registry, which the global settings name."""
+    stand_in = RegistryStandIn()
+    penstock.write("conduit.yaml", stand_in.config())
+    yield stand_in
+    stand_in.close()
