@@ -32,7 +32,7 @@ demo: all needs-demo
 test: build-tests build/kafka/fetched
 	$(call run_tests,build,-m 'not full')
 
-test-full: build-tests build/kafka/fetched needs-test-full
+test-full: build-tests build/kafka/fetched needs-test-full build/bench/debezium/ToFile.class
 	$(call run_tests,build,,PENSTOCK_FULL=1)
 	$(MAKE) sanitize SANITIZE=address,undefined
 	$(MAKE) sanitize SANITIZE=thread

@@ -1,5 +1,6 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- Names the jars that ToFile.java runs on. The Makefile copies them to build/bench/debezium. -->
+<!-- Names the jars that ToFile.java and the tests' CaptureDebezium.java run on.
+     The Makefile copies them to build/bench/debezium. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>penstock</groupId>

@@ -128,6 +128,7 @@ Result<Connection> Connection::open(const std::string& url, Mode mode, const Sto
 
 int Connection::version() const { return PQserverVersion(connection_.get()); }
 int Connection::backend_id() const { return PQbackendPID(connection_.get()); }
+std::string Connection::database() const { return PQdb(connection_.get()); }
 
 Status Connection::check(int succeeded) const {
   return succeeded > 0 ? Status() : transient_error(one_line(PQerrorMessage(connection_.get())));

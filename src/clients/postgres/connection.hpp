@@ -95,6 +95,7 @@ class Connection {
   /// As in 150004.
   [[nodiscard]] int version() const;
   [[nodiscard]] int backend_id() const;
+  [[nodiscard]] std::string database() const;
   /// Of the last statement that failed.
   [[nodiscard]] const std::string& sqlstate() const { return sqlstate_; }
 

@@ -12,7 +12,7 @@ namespace {
 
 constexpr auto metadata_names = std::to_array<std::string_view>(
     {metadata_key::source_connector, metadata_key::collection, metadata_key::created_at, metadata_key::read_at,
-     metadata_key::database_schema, "postgres.commitLsn", "postgres.lsn", "postgres.txId"});
+     metadata_key::database_schema, "postgres.commitLsn", database_key, "postgres.lsn", "postgres.txId"});
 
 Error malformed() { return fatal_error("the server sent a change that cannot be read"); }
 
@@ -245,9 +245,10 @@ Record& ChangeDecoder::add(Relation& relation, std::uint64_t half, Batch& batch)
   Record& record = batch.add(position_ = {transaction.commit, transaction.changes * 2 - 1 + half});
   record.position = position_value(transaction.commit_text.chars(), position_.second, values.arena());
   record.metadata =
-      values.map(*metadata_shape_, std::array{connector_text_, relation.reader.table_name(), transaction.time_text,
-                                              read_at_text_, relation.reader.schema_name(), transaction.commit_text,
-                                              lsn_value(change_lsn_, values.arena()), transaction.id_text});
+      values.map(*metadata_shape_,
+                 std::array{connector_text_, relation.reader.table_name(), transaction.time_text, read_at_text_,
+                            relation.reader.schema_name(), transaction.commit_text, relation.reader.database_name(),
+                            lsn_value(change_lsn_, values.arena()), transaction.id_text});
 
   return record;
 }

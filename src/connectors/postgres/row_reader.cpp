@@ -37,7 +37,7 @@ char* unescape(char*& at, const char* line_end) {
 
 Result<TableLayout> TableLayout::make(const sql::TableName& name, std::span<const SourceColumn> columns,
                                       std::span<const std::string> key, TypeCatalog& types, Connection& connection) {
-  TableLayout layout;
+  TableLayout layout{.database = connection.database()};
   TableSchema schema{{name.schema, name.name}};
   for (const SourceColumn& column : columns) {
     const ColumnType& type =
@@ -78,6 +78,7 @@ Status RowReader::start_batch(ValuePool& values) {
   names.clear();
   for (const std::size_t index : schema.key) names.push_back(schema.columns[index].name);
   key_shape_ = PENSTOCK_TRY(values.shape(names));
+  database_name_ = values.copy_text(layout_.database);
   generation_ = values.generation();
   return {};
 }
@@ -138,7 +139,8 @@ Value table_metadata(const RowReader& reader, std::string_view connector, ValueP
       {{metadata_key::source_connector, values.copy_text(connector)},
        {metadata_key::collection, reader.table_name()},
        {metadata_key::read_at, Value::of_text(values.digits(static_cast<std::uint64_t>(unix_nanos_now())))},
-       {metadata_key::database_schema, reader.schema_name()}});
+       {metadata_key::database_schema, reader.schema_name()},
+       {database_key, reader.database_name()}});
 }
 
 }  // namespace penstock::postgres

@@ -12,12 +12,15 @@
 
 namespace penstock::postgres {
 
+inline constexpr std::string_view database_key = "postgres.database";
+
 /// A table's columns at one time. Immutable.
 struct TableLayout {
   SchemaPtr schema;
   /// For a row that is older than one of the table's NOT NULL constraints.
   SchemaPtr nullable_schema;
   std::vector<ColumnType> types;
+  std::string database;
 
   /// A key that the columns do not cover is left out.
   static Result<TableLayout> make(const sql::TableName& name, std::span<const SourceColumn> columns,
@@ -45,6 +48,7 @@ class RowReader {
   void finish(Record& record, std::size_t size, Batch& batch) const;
 
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
+  [[nodiscard]] Value database_name() const { return database_name_; }
   [[nodiscard]] Value schema_name() const { return Value::of_text(layout_.schema->qualified_name.front()); }
   [[nodiscard]] Value table_name() const { return Value::of_text(layout_.schema->qualified_name.back()); }
 
@@ -55,6 +59,7 @@ class RowReader {
   std::uint64_t generation_ = 0;
   const Shape* shape_ = nullptr;
   const Shape* key_shape_ = nullptr;
+  Value database_name_;
   std::vector<ValueReader> columns_;
   std::vector<std::size_t> required_;
 };
