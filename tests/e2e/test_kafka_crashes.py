@@ -1,0 +1,190 @@
+"""What reaches Kafka, and what comes out of it again, while Penstock and the broker are killed."""
+
+import json
+import random
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+from harness import FULL, destination, processor, source, text, wait_until
+from kafka_server import values
+from postgres_capture import LARGE_TEXT, QUICK_RETRIES, assert_same
+
+ROUNDS = 40 if FULL else 6
+TYPES = {"opencdc.types": True}
+TABLES = """
+CREATE TABLE orders (id int PRIMARY KEY, n bigint, price numeric(12,2), ratio float8, note text, day date,
+  at timestamptz, data bytea, paid boolean, span interval, tag uuid, doc jsonb);
+CREATE TABLE stock (shop text, item int, n int NOT NULL, PRIMARY KEY (shop, item));
+INSERT INTO orders (id, n, price) SELECT g, 0, g / 7.0 FROM generate_series(1, 500) g;
+INSERT INTO stock SELECT 'é', g, 0 FROM generate_series(1, 50) g
+"""
+CHANGES = [
+    """INSERT INTO orders VALUES ({k}, {n}, {n} / 3.0, {n} / 7.0, 'a "note"\n{n}', date '2020-02-29' + {k}, now(),
+       decode('00ff', 'hex'), true, '1 mon 2 days 3.5 s', gen_random_uuid(), '{{"a": [1.10]}}')
+       ON CONFLICT (id) DO UPDATE SET n = excluded.n, at = excluded.at""",
+    "UPDATE orders SET n = {n}, price = price + 0.01, paid = NULL WHERE id BETWEEN {k} AND {k} + 20",
+    "DELETE FROM orders WHERE id = {k}",
+    "UPDATE stock SET n = n + 1 WHERE item = {k} % 50; UPDATE orders SET ratio = 'NaN' WHERE id = {k}",
+]
+
+
+@contextmanager
+def changing(database):
+    """Keeps changing the tables in the background."""
+    done = threading.Event()
+    made = []
+
+    def change():
+        dice = random.Random(1)
+        with database.connect() as connection:
+            while not done.wait(0.01):
+                connection.execute(dice.choice(CHANGES).format(k=dice.randrange(1000), n=len(made)))
+                made.append(1)
+
+    thread = threading.Thread(target=change)
+    thread.start()
+    try:
+        yield
+        assert thread.is_alive()
+    finally:
+        done.set()
+        thread.join()
+
+
+def through_kafka(penstock, kafka, shop, copy, tables, topic, **settings):
+    """Two pipelines in one process, with the topic between them."""
+    capture = {"id": "capture", "connectors": [shop.source(tables), kafka.destination(topic, **TYPES | settings)]}
+    apply = {"id": "apply", "connectors": [kafka.source(topic), copy.destination()]}
+    apply["processors"] = [processor("unwrap.opencdc")]
+    penstock.write("pipeline.yaml", json.dumps({"version": "2.2", "pipelines": [capture, apply]}))
+
+
+def wait_to_match(running, shop, copy, *tables):
+    def matches():
+        assert running.process.poll() is None, running.stderr
+        return all(shop.dump(name) == copy.dump(name) for name in tables)
+
+    wait_until(matches, lambda: running.stderr)
+
+
+def kill_at_random(penstock, kafka, progress):
+    """Each run is killed soon after it has done some work. Now and then the broker dies under it first."""
+    dice = random.Random(2)
+    for number in range(ROUNDS):
+        before = progress()
+        running = penstock.start(*QUICK_RETRIES)
+        wait_until(lambda before=before: progress() != before, lambda running=running: running.stderr)
+        time.sleep(dice.random() / 5)
+        if number % 6 == 2:
+            kafka.kill()
+            kafka.start()
+            before = progress()
+            wait_until(lambda before=before: progress() != before, lambda running=running: running.stderr)
+        assert running.process.poll() is None, running.stderr
+        running.kill()
+
+
+@pytest.mark.parametrize("exactly_once", [False, True], ids=["at least once", "exactly once"])
+def test_tables_match_through_kafka_across_kills(penstock, kafka, shop, copy, exactly_once):
+    shop.run(TABLES)
+    topic = kafka.new_topic(3)
+    through_kafka(penstock, kafka, shop, copy, "orders,stock", topic, exactlyOnce=exactly_once)
+    with changing(shop):
+        kill_at_random(penstock, kafka, lambda: copy.dump("orders"))
+    running = penstock.start(*QUICK_RETRIES)
+    shop.run("INSERT INTO stock SELECT 'last', g, 0 FROM generate_series(1, 20) g")
+    wait_to_match(running, shop, copy, "orders", "stock")
+    running.stop()
+    assert_same(shop, copy, "orders", "stock")
+    assert copy.types("orders") == shop.types("orders")
+    if exactly_once:
+        # Every change to a row of the stock gives it a number that it never had.
+        records = [json.loads(value) for value in values(kafka.read(topic))]
+        updates = [each["payload"]["after"] for each in records if each["operation"] == "update"]
+        stock = [(row["item"], row["n"]) for row in updates if "item" in row]
+        assert len(stock) == len(set(stock)) > 0
+
+
+def test_unchanged_large_values_moved_keys_and_truncates_pass_through_kafka(penstock, kafka, shop, copy):
+    shop.run("CREATE TABLE docs (id int PRIMARY KEY, n int, body text); INSERT INTO docs VALUES (9, 0, '')")
+    through_kafka(penstock, kafka, shop, copy, "docs", kafka.new_topic())
+    running = penstock.start()
+    for change in [
+        f"INSERT INTO docs VALUES (1, 0, {LARGE_TEXT})",
+        "UPDATE docs SET n = 1",
+        "UPDATE docs SET id = 2 WHERE id = 1",
+        "TRUNCATE docs",
+    ]:
+        shop.run(change)
+        wait_to_match(running, shop, copy, "docs")
+
+
+def test_a_file_reaches_a_topic_exactly_once_across_kills(penstock, kafka):
+    topic = kafka.new_topic()
+    small = {"sdk.batch.size": 100}
+    penstock.pipeline(source("in.txt", **small), kafka.destination(topic, format="lines", exactlyOnce=True))
+    dice = random.Random(3)
+    lines = []
+    for number in range(ROUNDS):
+        more = [f"{number}.{n}" for n in range(3000)]
+        penstock.append("in.txt", text(more))
+        lines += more
+        before = kafka.end(topic)
+        running = penstock.start(*QUICK_RETRIES)
+        wait_until(lambda before=before: kafka.end(topic) > before, lambda running=running: running.stderr)
+        time.sleep(dice.random() / 50)
+        running.kill()
+    penstock.once()
+    assert [value.decode() for value in values(kafka.read(topic))] == lines
+
+
+def test_the_position_in_kafka_counts_when_the_state_is_behind(penstock, kafka):
+    topic = kafka.new_topic()
+    penstock.pipeline(source("in.txt"), kafka.destination(topic, format="lines", exactlyOnce=True))
+    penstock.write("in.txt", "a\n")
+    penstock.once()
+    earlier = {path: path.read_bytes() for path in (penstock.folder / ".penstock").glob("state.db*")}
+    penstock.append("in.txt", "b\n")
+    penstock.once()
+    for path, content in earlier.items():
+        path.write_bytes(content)
+    penstock.append("in.txt", "c\n")
+    penstock.once()
+    assert values(kafka.read(topic)) == [b"a", b"b", b"c"]
+
+
+def test_one_topic_reaches_another_exactly_once_across_kills(penstock, kafka):
+    first, second = kafka.new_topic(2), kafka.new_topic()
+    small = {"sdk.batch.size": 100}
+    penstock.pipeline(kafka.source(first, **small), kafka.destination(second, format="lines", exactlyOnce=True))
+    sent = []
+    for number in range(ROUNDS // 2):
+        more = [{"value": f"{number}.{n}".encode(), "partition": n % 2} for n in range(3000)]
+        kafka.send(first, *more)
+        sent += [each["value"] for each in more]
+        before = kafka.end(second)
+        running = penstock.start(*QUICK_RETRIES)
+        wait_until(lambda before=before: kafka.end(second) > before, lambda running=running: running.stderr)
+        running.kill()
+    penstock.once()
+    assert sorted(values(kafka.read(second))) == sorted(sent)
+
+
+def test_an_outage_is_waited_out_by_source_and_destination(penstock, kafka):
+    topic = kafka.new_topic()
+    write = {"id": "write", "connectors": [source("in.txt"), kafka.destination(topic, format="lines")]}
+    read = {"id": "read", "connectors": [kafka.source(topic), destination("out.txt", format="lines")]}
+    penstock.write("pipeline.yaml", json.dumps({"version": "2.2", "pipelines": [write, read]}))
+    penstock.write("in.txt", "before\n")
+    running = penstock.start(*QUICK_RETRIES)
+    penstock.wait_for_lines("out.txt", ["before"])
+    kafka.kill()
+    penstock.append("in.txt", "during\n")
+    running.wait_for_log(kafka.servers)
+    kafka.start()
+    penstock.append("in.txt", "after\n")
+    penstock.wait_for_lines("out.txt", ["before", "during", "after"])
+    running.stop()
+    assert penstock.query_state("SELECT reason FROM dead_letters") == []

@@ -1,0 +1,238 @@
+"""Where the Kafka source begins, what it commits, and how it shares partitions."""
+
+import json
+
+import pytest
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
+from harness import TIMEOUT, Penstock, dead_letters_to, destination, raw, wait_until
+from kafka_server import unique
+from postgres_capture import stalls_after
+
+OUT = "out.txt"
+
+
+def to_lines(penstock, connector, **settings):
+    penstock.pipeline(connector, destination(OUT, format="lines", **settings))
+
+
+@pytest.fixture
+def second(tmp_path):
+    """Another instance, with a state folder of its own."""
+    (tmp_path / "second").mkdir()
+    driver = Penstock(tmp_path / "second")
+    yield driver
+    driver.kill_all()
+
+
+def test_a_message_is_a_create_with_conduits_metadata_and_position(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, {"key": b"k", "value": b"v", "headers": [("h", "é")], "timestamp": 1_700_000_000_123})
+    penstock.pipeline(kafka.source(topic, groupID=group), destination(OUT))
+    penstock.once()
+    [record] = penstock.records(OUT)
+    assert (record["operation"], raw(record["key"]), raw(record["payload"]["after"])) == ("create", b"k", b"v")
+    assert json.loads(raw(record["position"])) == {"GroupID": group, "Topic": topic, "Partition": 0, "Offset": 0}
+    assert int(record["metadata"].pop("opencdc.readAt")) > 1_700_000_000_123_000_000
+    assert record["metadata"] == {
+        "conduit.source.connector.id": "p:in",
+        "opencdc.collection": topic,
+        "opencdc.createdAt": "1700000000123000000",
+        "kafka.header.h": "é",
+    }
+
+
+def test_once_reads_every_partition_of_every_topic_and_the_next_run_goes_on(penstock, kafka):
+    wide, narrow, empty, group = kafka.new_topic(3), kafka.new_topic(), kafka.new_topic(), unique("group")
+    kafka.send(wide, *({"value": f"w{n}", "partition": n % 2} for n in range(4)))
+    kafka.send(narrow, "n")
+    to_lines(penstock, kafka.source(f"{wide}, {narrow},{empty}", groupID=group))
+    penstock.once()
+    assert sorted(penstock.lines(OUT)) == ["n", "w0", "w1", "w2", "w3"]
+    assert kafka.committed(group, wide) == {0: 2, 1: 2}
+    penstock.once()
+    kafka.send(wide, {"value": "later", "partition": 2})
+    penstock.once()
+    assert penstock.lines(OUT)[5:] == ["later"]
+
+
+def test_a_new_group_starts_at_the_end_and_misses_nothing_from_then_on(penstock, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, "old")
+    to_lines(penstock, kafka.source(topic, readFromBeginning=False))
+    penstock.once()
+    assert penstock.lines(OUT) == []
+    kafka.send(topic, "new")
+    penstock.once()
+    assert penstock.lines(OUT) == ["new"]
+
+
+def test_a_topic_or_partition_that_appears_later_is_read_from_its_start(penstock, kafka):
+    topic = unique()
+    quick = {"properties.topic.metadata.refresh.interval.ms": 200}
+    to_lines(penstock, kafka.source(topic, readFromBeginning=False, **quick))
+    running = penstock.start()
+    running.wait_for_log("does not exist yet")
+    kafka.send(kafka.new_topic(name=topic), "first")
+    penstock.wait_for_lines(OUT, ["first"])
+    admin = kafka.admin()
+    admin.create_partitions([NewPartitions(topic, 2)])[topic].result(TIMEOUT)
+    wait_until(lambda: kafka.partitions(topic) == [0, 1])
+    kafka.send(topic, {"value": "second", "partition": 1})
+    penstock.wait_for_lines(OUT, ["first", "second"])
+    running.stop()
+
+
+def test_a_group_that_another_program_began_goes_on_from_its_offset(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, "a", "b", "c")
+    with kafka.consumer(**{"group.id": group}) as consumer:
+        consumer.commit(offsets=[TopicPartition(topic, 0, 1)], asynchronous=False)
+    to_lines(penstock, kafka.source(topic, groupID=group, readFromBeginning=False))
+    penstock.once()
+    assert penstock.lines(OUT) == ["b", "c"]
+
+
+def test_saved_positions_are_not_used_for_another_group(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    to_lines(penstock, kafka.source(topic, groupID=group))
+    penstock.once()
+    to_lines(penstock, kafka.source(topic, groupID=unique("group")))
+    assert group in penstock.once(expect=2).stderr
+
+
+def test_no_offset_is_committed_past_a_record_until_it_is_written_or_a_dead_letter(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, '{"n":1}', "{broken", '{"n":3}')
+    connectors = kafka.source(topic, groupID=group, format="json"), destination(OUT, format="json")
+    penstock.pipeline(*connectors)
+    for _ in range(2):
+        assert f"{topic}, partition 0, offset 1" in penstock.once(expect=1).stderr
+        assert penstock.records(OUT) == [{"n": 1}]
+        assert kafka.committed(group, topic) == {0: 1}
+    penstock.pipeline(*connectors, dead_letters=dead_letters_to("dead.jsonl"))
+    penstock.once()
+    assert penstock.records(OUT) == [{"n": 1}, {"n": 3}]
+    assert [raw(each["payload"]["after"]["payload"]["after"]) for each in penstock.records("dead.jsonl")] == [
+        b"{broken"
+    ]
+    assert kafka.committed(group, topic) == {0: 3}
+
+
+def test_no_offset_is_committed_past_the_slowest_destination(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, "a", "b", "c")
+    penstock.pipeline(
+        kafka.source(topic, groupID=group, **{"sdk.batch.size": 1}),
+        destination(OUT, format="lines"),
+        destination("slow.txt", "slow", format="lines", **stalls_after(1)),
+    )
+    running = penstock.start()
+    wait_until(lambda: len(penstock.lines(OUT)) > 1 and kafka.committed(group, topic), lambda: running.stderr)
+    running.kill()
+    assert penstock.lines("slow.txt") == ["a"]
+    assert kafka.committed(group, topic) == {0: 1}
+
+
+@pytest.mark.parametrize("strategy", ["range", "cooperative-sticky"])
+def test_a_member_joins_and_leaves_with_records_in_flight_and_none_is_lost_or_repeated(
+    penstock, second, kafka, strategy
+):
+    topic, group = kafka.new_topic(4), unique("group")
+    settings = {"groupID": group, "sdk.batch.size": 20, "properties.partition.assignment.strategy": strategy}
+    for instance in (penstock, second):
+        to_lines(instance, kafka.source(topic, **settings), **{"sdk.rate.perSecond": 1000, "sdk.rate.burst": 20})
+    sent, offsets = [], []
+
+    def feed_until(condition):
+        def feed():
+            more = [str(len(sent) + n) for n in range(100)]
+            if len(sent) - len(penstock.lines(OUT) + second.lines(OUT)) < 600:
+                kafka.send(topic, *({"value": each, "partition": int(each) % 4} for each in more))
+                sent.extend(more)
+            offsets.append(kafka.committed(group, topic))
+            return condition()
+
+        wait_until(feed, lambda: first.stderr)
+
+    first = penstock.start()
+    feed_until(lambda: penstock.lines(OUT))
+    joiner = second.start()
+    feed_until(lambda: len(second.lines(OUT)) > 100 and kafka.shares(group) == [2, 2])
+    first.stop()
+    wait_until(lambda: sum(kafka.committed(group, topic).values()) == len(sent), lambda: joiner.stderr)
+    joiner.stop()
+    assert sorted(penstock.lines(OUT) + second.lines(OUT), key=int) == sent
+    for partition in range(4):
+        history = [each.get(partition, 0) for each in offsets]
+        assert history == sorted(history)
+
+
+def test_a_killed_members_partitions_are_taken_over_with_no_loss(penstock, second, kafka):
+    topic, group = kafka.new_topic(2), unique("group")
+    connector = kafka.source(topic, groupID=group, readFromBeginning=False, **{"sdk.batch.size": 1})
+    to_lines(penstock, connector, **stalls_after(1))
+    to_lines(second, connector)
+    doomed = penstock.start()
+    second.start()
+    wait_until(lambda: kafka.shares(group) == [1, 1] and len(kafka.committed(group, topic)) == 2)
+    kafka.send(topic, *({"value": str(n), "partition": n % 2} for n in range(10)))
+    wait_until(lambda: penstock.lines(OUT), lambda: doomed.stderr)
+    doomed.kill()
+    everything = set(map(str, range(10)))
+    wait_until(lambda: set(penstock.lines(OUT) + second.lines(OUT)) == everything, lambda: second.lines(OUT))
+
+
+def test_aborted_and_open_transactions_are_not_seen(penstock, kafka):
+    topic = kafka.new_topic()
+    producer = kafka.producer(**{"transactional.id": unique("writer"), "enable.idempotence": True})
+    producer.init_transactions(TIMEOUT)
+    ends = {"a": producer.commit_transaction, "aborted": producer.abort_transaction, "open": producer.flush}
+    for value, end in ends.items():
+        producer.begin_transaction()
+        producer.produce(topic, value)
+        producer.flush(TIMEOUT)
+        end(TIMEOUT)
+    assert len(kafka.read(topic, "read_uncommitted")) == 3
+    to_lines(penstock, kafka.source(topic))
+    penstock.once()
+    assert penstock.lines(OUT) == ["a"]
+    producer.commit_transaction(TIMEOUT)
+    kafka.wait_for(topic, 2)
+    penstock.once()
+    assert penstock.lines(OUT) == ["a", "open"]
+
+
+def test_a_gap_left_by_retention_stops_the_run_until_it_is_accepted(penstock, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, "a")
+    to_lines(penstock, kafka.source(topic))
+    penstock.once()
+    kafka.send(topic, "b", "c", "d")
+    admin = kafka.admin()
+    for deletion in admin.delete_records([TopicPartition(topic, 0, 3)]).values():
+        deletion.result(TIMEOUT)
+    stderr = penstock.once(expect=1).stderr
+    assert f"{topic}/0" in stderr
+    assert "auto.offset.reset: earliest" in stderr
+    assert penstock.lines(OUT) == ["a"]
+    to_lines(penstock, kafka.source(topic, **{"properties.auto.offset.reset": "earliest"}))
+    penstock.once()
+    assert penstock.lines(OUT) == ["a", "d"]
+
+
+def test_every_compression_is_read(penstock, kafka):
+    topic, codecs = kafka.new_topic(), ["gzip", "snappy", "lz4", "zstd"]
+    for codec in codecs:
+        kafka.send(topic, codec * 1000, **{"compression.codec": codec})
+    to_lines(penstock, kafka.source(topic))
+    penstock.once()
+    assert penstock.lines(OUT) == [codec * 1000 for codec in codecs]
+
+
+def test_a_preview_reads_from_the_start_and_leaves_no_group(penstock, kafka):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, "previewed")
+    to_lines(penstock, kafka.source(topic, groupID=group, readFromBeginning=False))
+    assert "previewed" in penstock("preview", "pipeline.yaml", "--limit", 1, "--wait", "30s").stdout
+    assert kafka.committed(group, topic) == {}
