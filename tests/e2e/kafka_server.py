@@ -3,11 +3,12 @@
 import itertools
 import os
 import shutil
+import signal
 import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
@@ -167,6 +168,15 @@ class Broker:
         self._process.kill()
         self._process.wait()
 
+    @contextmanager
+    def frozen(self):
+        """Connections stay open, and get no answer."""
+        self._process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self._process.send_signal(signal.SIGCONT)
+
     def remove(self):
         if self._process:
             self.kill()
@@ -200,8 +210,10 @@ class Broker:
         wait_until(lambda: len(self.partitions(name)) == partitions)
         return name
 
-    def topics(self):
-        return set(self.admin().list_topics(timeout=TIMEOUT).topics)
+    def delete_topic(self, topic):
+        admin = self.admin()
+        admin.delete_topics([topic])[topic].result(TIMEOUT)
+        wait_until(lambda: not self.partitions(topic))
 
     def partitions(self, topic):
         """Empty if there is no such topic. Asking for one by name would create it."""

@@ -98,13 +98,19 @@ def test_tables_match_through_kafka_across_kills(penstock, kafka, shop, copy, ex
     wait_to_match(running, shop, copy, "orders", "stock")
     running.stop()
     assert_same(shop, copy, "orders", "stock")
-    assert copy.types("orders") == shop.types("orders")
     if exactly_once:
         # Every change to a row of the stock gives it a number that it never had.
         records = [json.loads(value) for value in values(kafka.read(topic))]
         updates = [each["payload"]["after"] for each in records if each["operation"] == "update"]
         stock = [(row["item"], row["n"]) for row in updates if "item" in row]
         assert len(stock) == len(set(stock)) > 0
+
+
+def test_column_types_pass_through_kafka(penstock, kafka, shop, copy):
+    shop.run(TABLES + ";" + CHANGES[0].format(k=0, n=1))
+    through_kafka(penstock, kafka, shop, copy, "orders", kafka.new_topic())
+    wait_to_match(penstock.start(), shop, copy, "orders")
+    assert copy.types("orders") == shop.types("orders")
 
 
 def test_unchanged_large_values_moved_keys_and_truncates_pass_through_kafka(penstock, kafka, shop, copy):
@@ -119,6 +125,22 @@ def test_unchanged_large_values_moved_keys_and_truncates_pass_through_kafka(pens
     ]:
         shop.run(change)
         wait_to_match(running, shop, copy, "docs")
+
+
+def test_a_truncate_never_leaves_tables_different_in_silence(penstock, kafka, shop, copy):
+    """Partitions have no order among them, so the truncate must either be refused or put in its place."""
+    shop.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t SELECT generate_series(1, 30)")
+    topic = kafka.new_topic(3)
+    penstock.pipeline(shop.source("t"), kafka.destination(topic, **TYPES))
+    penstock.once()
+    shop.run("TRUNCATE t; INSERT INTO t SELECT generate_series(31, 60)")
+    done = penstock.once(expect=None)
+    if done.returncode != 0:
+        assert (done.returncode, "truncate" in done.stderr) == (1, True), done.stderr
+        return
+    penstock.pipeline(kafka.source(topic, "back", format="opencdc"), copy.destination("db"))
+    penstock.once()
+    assert_same(shop, copy, "t")
 
 
 def test_a_file_reaches_a_topic_exactly_once_across_kills(penstock, kafka):

@@ -167,6 +167,46 @@ def test_a_message_that_the_broker_refuses_is_not_skipped(penstock, kafka):
         assert topic in penstock.once(expect=1).stderr
 
 
+def test_a_delivery_timeout_stops_the_run_and_the_next_one_sends_the_record(penstock, kafka):
+    topic = kafka.new_topic()
+    penstock.write("in.txt", "a\n")
+    penstock.pipeline(source("in.txt"), kafka.destination(topic, format="lines", deliveryTimeout="1s"))
+    running = penstock.start()
+    kafka.wait_for(topic, 1)
+    with kafka.frozen():
+        penstock.append("in.txt", "b\n")
+        assert running.wait() == 1
+    assert "was not written" in running.stderr
+    penstock.pipeline(source("in.txt"), kafka.destination(topic, format="lines"))
+    penstock.once()
+    assert set(values(kafka.read(topic))) == {b"a", b"b"}
+
+
+def test_a_topic_that_is_deleted_under_a_run_stops_it_and_the_next_one_sends_the_record(penstock, kafka):
+    topic = kafka.new_topic()
+    penstock.write("in.txt", "a\n")
+    penstock.pipeline(source("in.txt"), kafka.destination(topic, format="lines"))
+    running = penstock.start(*QUICK_RETRIES)
+    kafka.wait_for(topic, 1)
+    kafka.delete_topic(topic)
+    penstock.append("in.txt", "b\n")
+    assert running.wait() == 1
+    assert topic in running.stderr
+    penstock.once()
+    assert values(kafka.read(topic)) == [b"b"]
+
+
+def test_dead_letters_may_go_to_a_topic(penstock, kafka):
+    topic, dead = kafka.new_topic(), kafka.new_topic()
+    penstock.write("in.jsonl", '{broken\n{"n":1}\n')
+    queue = {"plugin": "kafka", "settings": kafka.destination(dead)["settings"], "window-size": 0}
+    penstock.pipeline(source("in.jsonl", format="json"), kafka.destination(topic, format="json"), dead_letters=queue)
+    penstock.once()
+    assert values(kafka.read(topic)) == [b'{"n":1}']
+    [letter] = map(json.loads, values(kafka.read(dead)))
+    assert letter["metadata"]["penstock.dlq.place"].startswith("in.jsonl:1")
+
+
 def unreachable(**settings):
     settings = {"servers": f"127.0.0.1:{free_port()}", "topic": "orders"} | settings
     return {"id": "out", "type": "destination", "plugin": "kafka", "settings": settings}

@@ -46,7 +46,7 @@ def test_once_reads_every_partition_of_every_topic_and_the_next_run_goes_on(pens
     wide, narrow, empty, group = kafka.new_topic(3), kafka.new_topic(), kafka.new_topic(), unique("group")
     kafka.send(wide, *({"value": f"w{n}", "partition": n % 2} for n in range(4)))
     kafka.send(narrow, "n")
-    to_lines(penstock, kafka.source(f"{wide}, {narrow},{empty}", groupID=group))
+    to_lines(penstock, kafka.source(f"{wide}, {narrow},{empty},{unique('missing')}", groupID=group))
     penstock.once()
     assert sorted(penstock.lines(OUT)) == ["n", "w0", "w1", "w2", "w3"]
     assert kafka.committed(group, wide) == {0: 2, 1: 2}
@@ -121,17 +121,20 @@ def test_no_offset_is_committed_past_a_record_until_it_is_written_or_a_dead_lett
 
 def test_no_offset_is_committed_past_the_slowest_destination(penstock, kafka):
     topic, group = kafka.new_topic(), unique("group")
-    kafka.send(topic, "a", "b", "c")
+    kafka.send(topic, *map(str, range(1000)))
     penstock.pipeline(
-        kafka.source(topic, groupID=group, **{"sdk.batch.size": 1}),
+        kafka.source(topic, groupID=group, **{"sdk.batch.size": 5}),
         destination(OUT, format="lines"),
-        destination("slow.txt", "slow", format="lines", **stalls_after(1)),
+        destination("slow.txt", "slow", format="lines", **{"sdk.rate.perSecond": 50, "sdk.rate.burst": 1}),
     )
-    running = penstock.start()
-    wait_until(lambda: len(penstock.lines(OUT)) > 1 and kafka.committed(group, topic), lambda: running.stderr)
-    running.kill()
-    assert penstock.lines("slow.txt") == ["a"]
-    assert kafka.committed(group, topic) == {0: 1}
+    penstock.start()
+
+    def has_committed(count):
+        offset = kafka.committed(group, topic).get(0, 0)
+        assert offset <= len(penstock.lines("slow.txt"))
+        return offset >= count
+
+    wait_until(lambda: has_committed(30))
 
 
 @pytest.mark.parametrize("strategy", ["range", "cooperative-sticky"])
@@ -219,6 +222,28 @@ def test_a_gap_left_by_retention_stops_the_run_until_it_is_accepted(penstock, ka
     to_lines(penstock, kafka.source(topic, **{"properties.auto.offset.reset": "earliest"}))
     penstock.once()
     assert penstock.lines(OUT) == ["a", "d"]
+
+
+def test_a_topic_that_was_made_anew_is_not_skipped_in_silence(penstock, kafka):
+    topic = kafka.new_topic()
+    kafka.send(topic, "a", "b")
+    to_lines(penstock, kafka.source(topic))
+    penstock.once()
+    kafka.delete_topic(topic)
+    kafka.send(kafka.new_topic(name=topic), "new")
+    assert f"{topic}/0" in penstock.once(expect=1).stderr
+    to_lines(penstock, kafka.source(topic, **{"properties.auto.offset.reset": "earliest"}))
+    penstock.once()
+    assert penstock.lines(OUT) == ["a", "b", "new"]
+
+
+def test_a_message_larger_than_a_fetch_is_read_unless_it_is_over_the_record_limit(penstock, kafka):
+    topic = kafka.new_topic(**{"max.message.bytes": "20000000"})
+    kafka.send(topic, "x" * 9_000_000, "y" * 11_000_000, "last", **{"message.max.bytes": 20_000_000})
+    penstock.pipeline(kafka.source(topic), destination(OUT, format="lines"), dead_letters=dead_letters_to("dead.jsonl"))
+    penstock.once("--limits.record-bytes", "10MB")
+    assert list(map(len, penstock.lines(OUT))) == [9_000_000, 4]
+    assert len(penstock.lines("dead.jsonl")) == 1
 
 
 def test_every_compression_is_read(penstock, kafka):

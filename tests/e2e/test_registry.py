@@ -145,6 +145,19 @@ def test_a_table_passes_through_avro_with_the_built_in_registry(penstock, kafka,
     assert copy.types("t") == shop.types("t")
 
 
+@pytest.mark.parametrize("format", ["json", "avro"])
+def test_a_row_whose_key_changes_leaves_a_tombstone_under_the_old_one(penstock, kafka, registry, shop, format):
+    shop.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+    topic = kafka.new_topic()
+    penstock.pipeline(shop.source("t"), kafka.destination(topic, format=format))
+    penstock.once()
+    shop.run("UPDATE t SET id = 2")
+    penstock.once()
+    decode = registry.decode if format == "avro" else json.loads
+    compacted = {decode(each.key())["id"]: each.value() and decode(each.value()) for each in kafka.read(topic)}
+    assert compacted == {1: None, 2: {"id": 2}}
+
+
 def test_avro_from_kafka_carries_its_field_attributes(penstock, kafka, registry):
     schema = record("Item", cost=["null", decimal(8, 2)])
     topic = kafka.new_topic()
@@ -273,12 +286,13 @@ def test_a_wrong_address_is_not_taken_for_an_unknown_id(penstock, registry):
     assert penstock.lines("dead.jsonl") == []
 
 
-def test_the_built_in_registry_gives_conduits_bytes_and_lasts(penstock):
+def test_the_built_in_registry_numbers_schemas_and_keeps_them(penstock):
     row = {"myString": "bar", "myInt": 1}
     encoding(penstock, encode_with("s"), row, {"other": True}, row)
     penstock.once()
     first, other, again = encoded(penstock)
-    assert first == again == bytes.fromhex("00 00000001 06626172 02")
+    # The fields of an inferred schema are sorted.
+    assert first == again == bytes.fromhex("00 00000001 02 06626172")
     assert id_in(other) == 2
     decoding(penstock, other, first)
     penstock.once()
