@@ -194,6 +194,7 @@ def test_one_topic_reaches_another_exactly_once_across_kills(penstock, kafka):
     assert sorted(values(kafka.read(second))) == sorted(sent)
 
 
+@pytest.mark.full
 def test_an_outage_is_waited_out_by_source_and_destination(penstock, kafka):
     topic = kafka.new_topic()
     write = {"id": "write", "connectors": [source("in.txt"), kafka.destination(topic, format="lines")]}

@@ -7,7 +7,7 @@ import re
 import struct
 
 import pytest
-from harness import dead_letters_to, source, text, wait_until, wrapped
+from harness import FULL, dead_letters_to, source, text, wait_until, wrapped
 from kafka_server import unique, values
 from postgres_capture import QUICK_RETRIES
 from postgres_server import free_port
@@ -73,10 +73,10 @@ def test_retried_writes_keep_their_order_and_are_not_repeated(penstock, kafka, e
     penstock.pipeline(source("in.jsonl", format="opencdc"), kafka.destination(topic, format="lines", **settings))
     penstock.write("in.jsonl", "")
     running = penstock.start(*QUICK_RETRIES)
-    numbers = range(30_000)
-    for start in numbers[::10_000]:
+    numbers = range(60_000 if FULL else 15_000)
+    for start in numbers[::5000]:
         before = kafka.end(topic)
-        penstock.append("in.jsonl", "".join(keyed(b"key", b"%d" % n) for n in numbers[start : start + 10_000]))
+        penstock.append("in.jsonl", "".join(keyed(b"key", b"%d" % n) for n in numbers[start : start + 5000]))
         wait_until(lambda before=before: kafka.end(topic) > before, lambda: running.stderr)
         kafka.proxy.cut()
     kafka.wait_for(topic, len(numbers), lambda: running.stderr)
