@@ -52,6 +52,10 @@ struct Message {
   std::optional<std::string_view> partition_key;
   /// With nothing to hash it goes to partition 0, and not to any.
   bool is_pinned = false;
+  /// On a record's first message: if they are sent, they take the place of those of the record before.
+  bool replaces_previous = false;
+  /// It means something only in its place among all of the topic's messages.
+  bool needs_total_order = false;
 
   /// A part that holds a copy of what `written` has.
   static Part part(const Buffer& written, ValuePool& values, const WireSchema* schema = nullptr) {

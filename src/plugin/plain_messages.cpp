@@ -14,6 +14,7 @@ class PlainMessages final : public MessageEncoder {
     if (!can_be_tombstone(record) || format_->can_say_deleted()) {
       out.push_back(tombstone);
       out.back().value = PENSTOCK_TRY(value_of(record, values));
+      out.back().needs_total_order = record.marker == Marker::truncate;
     }
     if (can_be_tombstone(record) && (adds_tombstones_ || !format_->can_say_deleted())) out.push_back(tombstone);
     return {};

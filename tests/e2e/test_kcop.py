@@ -104,7 +104,9 @@ def parse_messages(shown):
     for line in shown.split("\n")[:-1]:
         label, content = line.split(": ", 1)
         content = None if content == "(null)" else content
-        if label == "topic":
+        if label == "replaces":
+            messages.pop()
+        elif label == "topic":
             messages.append(Message(content))
         elif label.startswith("header "):
             messages[-1].headers.append((label.removeprefix("header "), content))
@@ -597,6 +599,7 @@ def test_a_changed_key(kcop, changes):
 def test_half_of_a_key_change_is_not_lost(kcop):
     changes = [change("delete", OLD, **MOVED), change(after=NEW)]
     assert [each.datum["A_ENTTYP"] for each in kcop.messages("multi-row", "", changes, PAIR)] == ["DL", "PT"]
+    assert kcop.one("multi-row", "", changes[:1], PAIR).datum["A_ENTTYP"] == "DL"
 
 
 def test_updates_without_old_rows(kcop):

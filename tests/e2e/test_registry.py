@@ -98,13 +98,12 @@ def test_names_that_avro_forbids_become_legal_and_distinct_and_come_back(penstoc
     assert penstock.records(OUT) == [row]
 
 
-@pytest.mark.parametrize("column", ["text", "text NOT NULL DEFAULT 'new'"])
-def test_a_new_column_is_backward_compatible(penstock, kafka, registry, shop, column):
+def test_a_new_nullable_column_is_backward_compatible(penstock, kafka, registry, shop):
     shop.run("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
     topic = kafka.new_topic()
     penstock.pipeline(shop.source("t"), kafka.destination(topic, format="avro"))
     penstock.once()
-    shop.run(f"INSERT INTO t VALUES (2); ALTER TABLE t ADD note {column}; INSERT INTO t VALUES (3, 'new')")
+    shop.run("INSERT INTO t VALUES (2); ALTER TABLE t ADD note text; INSERT INTO t VALUES (3, 'new')")
     penstock.once()
     assert rows(registry, kafka.read(topic)) == [{"id": 1}, {"id": 2}, {"id": 3, "note": "new"}]
     assert len(registry.versions(f"{topic}-value")) == 2

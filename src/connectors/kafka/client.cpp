@@ -91,6 +91,8 @@ std::optional<Error> Client::refusal() const {
   const std::scoped_lock lock(mutex_);
   const auto has = [&](const char* words) { return last_trouble_.find(words) != std::string::npos; };
   if (has("certificate verify failed")) return config_error(last_trouble_, "set caCert to the brokers' authority");
+  if (has("alert bad certificate") || has("alert certificate ") || has("alert unknown ca"))
+    return config_error(last_trouble_, "set clientCert and clientKey to a pair that the brokers trust");
   if (!has("SASL authentication error") && !has("mechanism handshake failed")) return std::nullopt;
   constexpr int first_with_plain_nonce = 0x02060100;
   if (!uses_scram_ || rd_kafka_version() >= first_with_plain_nonce)

@@ -9,6 +9,7 @@
 #include "connectors/kafka/transactions.hpp"
 #include "core/log.hpp"
 #include "plugin/mark_keeper.hpp"
+#include "state/marks.hpp"
 
 namespace penstock::kafka {
 namespace {
@@ -29,6 +30,7 @@ class KafkaDestination final : public Destination {
 
   Result<Marks> open() override {
     Marks held = PENSTOCK_TRY(connect(/*gives_up=*/context_.once));
+    if (!transactions_) held = PENSTOCK_TRY(load_marks(context_.state, context_.state_owner));
     marks_ = MarkKeeper(held);
     return held;
   }
@@ -36,10 +38,10 @@ class KafkaDestination final : public Destination {
   /// A repeated call goes on where the last one was held up.
   Status write(std::span<const Delivery> deliveries) override {
     if (!is_writing_) PENSTOCK_TRY(prepare(deliveries));
-    const Marks marks = transactions_ ? marks_.with(deliveries) : Marks();
+    const Marks marks = marks_.with(deliveries);
     const bool has_work =
         !outgoing_.empty() || std::ranges::any_of(marks, [](const auto& each) { return each.second.retired; });
-    Status status = !has_work ? Status() : transactions_ ? write_transaction(marks) : write_plainly();
+    Status status = !has_work ? Status() : transactions_ ? write_transaction(marks) : write_plainly(marks);
     if (status.ok()) marks_.accept(marks, has_work);
     is_writing_ = !status.ok() && status.error().kind == Error::Kind::transient;
     return status;
@@ -93,24 +95,44 @@ class KafkaDestination final : public Destination {
 
     now_ = Clock::now();
     for (const Delivery& delivery : deliveries) {
-      for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
-        const std::size_t before = outgoing_.size();
-        Status status = add(messages_at(delivery.record(record)));
-        if (status.ok()) continue;
-
-        if (status.error().kind == Error::Kind::transient) return status;
-        outgoing_.resize(before);
-        PENSTOCK_TRY(context_.refuse(delivery, record, status.error()));
-      }
+      PENSTOCK_TRY(add(delivery));
     }
     // Batches must be cut to fit the smallest topic, and their size is fixed when a producer is made.
     if (batch_bytes_ != producers_batch_bytes_) PENSTOCK_TRY(connect(/*gives_up=*/false));
     return {};
   }
 
+  Status add(const Delivery& delivery) {
+    auto previous = std::ssize(outgoing_);  // Where the messages of the record before start.
+    for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
+      const std::span<const Message> messages = messages_at(delivery.record(record));
+      const auto own = std::ssize(outgoing_);
+      const Status status = add(messages);
+      if (status.ok() && !messages.empty() && messages.front().replaces_previous) {
+        outgoing_.erase(outgoing_.begin() + previous, outgoing_.begin() + own);
+        continue;
+      }
+      previous = own;
+      if (status.ok()) continue;
+
+      if (status.error().kind == Error::Kind::transient) return status;
+      outgoing_.resize(static_cast<std::size_t>(own));
+      Status refusal = context_.refuse(delivery, record, status.error());
+      is_stopping_ = is_stopping_ || !refusal.ok();
+      PENSTOCK_TRY(std::move(refusal));
+    }
+    return {};
+  }
+
   Status add(std::span<const Message> messages) {
     for (const Message& message : messages) {
+      if (message.needs_total_order && settings_.on_truncate == "skip") continue;
       Topic& topic = *PENSTOCK_TRY(topic_for(message));
+      if (message.needs_total_order && topic.partitions > 1 && settings_.on_truncate == "safe") {
+        return fatal_error(fmt::format("a truncate would lose its place among the rows in the {} partitions of topic {}",
+                                       topic.partitions, quoted(message.topic)),
+                           "use a topic with one partition, or set onTruncate to `force` or `skip`");
+      }
       if (const std::size_t size = batch_size_of(message); size > topic.size_limit) {
         return record_error(fmt::format("the message has {}, and topic {} takes {}", describe_count(size, "byte"),
                                         quoted(message.topic), fmt::group_digits(topic.size_limit)),
@@ -170,10 +192,16 @@ class KafkaDestination final : public Destination {
     return {};
   }
 
-  Status write_plainly() {
+  Status write_plainly(const Marks& marks) {
     Status sending = send_rest();
     PENSTOCK_TRY(producer_->flush());
-    return sending;
+    PENSTOCK_TRY(std::move(sending));
+    // The source's position does not cover what is written ahead of a stop, so each new start would send that again.
+    StateChanges changes;
+    for (const auto& [key, mark] : marks) {
+      if (is_stopping_ || mark.retired) save_mark(changes, context_.state_owner, mark);
+    }
+    return changes.empty() ? Status() : context_.state.commit(changes);
   }
 
   Status write_transaction(const Marks& marks) {
@@ -206,6 +234,7 @@ class KafkaDestination final : public Destination {
   std::size_t producers_batch_bytes_ = 0;
   std::unique_ptr<Producer> producer_;
   std::map<std::string, Topic, std::less<>> topics_;
+  bool is_stopping_ = false;  // At a refused record.
 
   // For the write in work.
   bool is_writing_ = false;

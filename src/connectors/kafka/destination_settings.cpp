@@ -45,6 +45,10 @@ void DestinationSettings::describe(Spec<Self>& spec) {
   declare_format(spec, &Self::format, "How records become messages.");
   spec.setting("tombstones", &Self::adds_tombstones,
                "Follow each delete of the `opencdc` or `sdc` format with a tombstone, for a compacted topic.");
+  spec.setting("onTruncate", &Self::on_truncate,
+               "For the `opencdc` and `sdc` formats. `safe` stops if the topic has several partitions, as a reader "
+               "could then apply the truncate out of order.")
+      .one_of({"safe", "force", "skip"});
   spec.setting("exactlyOnce", &Self::is_exactly_once, "Write in transactions that also hold the source's position.");
   spec.setting("acks", &Self::acks,
                "Which replicas must have a message. Only `all` is idempotent, and keeps order through retries.")

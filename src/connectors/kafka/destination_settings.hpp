@@ -17,6 +17,7 @@ struct DestinationSettings : ClientSettings {
 
   std::optional<expr::Template> topic;
   ChosenFormat<OutputFormat> format{"opencdc"};
+  std::string on_truncate = "safe";
   std::string acks = "all";
   std::string compression = "snappy";
   std::size_t batch_bytes = 1'000'012;

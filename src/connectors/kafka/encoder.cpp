@@ -18,7 +18,8 @@ std::string show_bytes(std::optional<std::string_view> bytes) {
 }
 
 std::string show_message(const Message& message) {
-  std::string text = fmt::format("topic: {}\nkey: {}\n", message.topic, show_bytes(message.key.bytes));
+  std::string text = message.replaces_previous ? "replaces: the message of the record before\n" : "";
+  text += fmt::format("topic: {}\nkey: {}\n", message.topic, show_bytes(message.key.bytes));
   for (const Value header : message.headers.is(Type::list) ? message.headers.items() : std::span<const Value>()) {
     const Value value = header.items()[1];
     text += fmt::format("header {}: {}\n", header.items()[0].chars(),

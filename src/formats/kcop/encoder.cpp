@@ -45,43 +45,30 @@ class KcopEncoder final : public MessageEncoder {
         audit_(configuration_.zone) {}
 
   Status encode(const Record& record, ValuePool& values, std::vector<Message>& out) override {
-    if (std::exchange(generation_, values.generation()) != values.generation()) held_.clear();
-    if (!held_.empty() && completes_key_change(record)) {
-      Record update = record;
-      update.operation = Operation::update;
-      update.before = held_delete_.before;
-      PENSTOCK_TRY(encode_change(update, values, out));
-      held_.clear();
-      return {};
-    }
-    out.insert(out.end(), held_.begin(), held_.end());
-    if (is_audit_ && record.operation == Operation::remove && is_half_of_key_change(record)) {
-      return hold(record, values);
-    }
-    if (!record.is_marker()) PENSTOCK_TRY(encode_change(record, values, out));
+    const std::optional<Record> first_half = std::exchange(first_half_, std::nullopt);
+    const bool is_same_batch = std::exchange(generation_, values.generation()) == values.generation();
     if (record.marker == Marker::truncate) {
       log::warn(printable(metadata_text(record, collection_)) + " was truncated, which IBM's formats cannot say");
     }
-    held_.clear();
+    if (record.is_marker()) return {};
+    if (!is_audit_ || metadata_text(record, key_change_) != "true") return encode_change(record, values, out);
+
+    if (first_half && is_same_batch && record.operation == Operation::create && record.origin == first_half->origin + 1)
+      return encode_key_change(*first_half, record, values, out);
+    PENSTOCK_TRY(encode_change(record, values, out));
+    if (record.operation == Operation::remove) first_half_ = record;
     return {};
   }
 
  private:
-  [[nodiscard]] bool is_half_of_key_change(const Record& record) const {
-    return !record.is_marker() && metadata_text(record, key_change_) == "true";
-  }
-  [[nodiscard]] bool completes_key_change(const Record& record) const {
-    return record.operation == Operation::create && record.origin == held_delete_.origin + 1 &&
-           is_half_of_key_change(record);
-  }
-
-  /// A changed key comes as a delete and a create, which an audit format shows as one update. If a step has dropped the
-  /// create, the delete goes out ahead of whatever comes in its place.
-  Status hold(const Record& record, ValuePool& values) {
-    spare_messages_.clear();
-    PENSTOCK_TRY(encode_change(record, values, spare_messages_));
-    held_.swap(spare_messages_);
-    held_delete_ = record;
+  /// A changed key comes as a delete and a create, which an audit format shows as one update. The delete has messages
+  /// of its own, which stand if the create is dropped or refused.
+  Status encode_key_change(const Record& removal, Record update, ValuePool& values, std::vector<Message>& out) {
+    update.operation = Operation::update;
+    update.before = removal.before;
+    const std::size_t first = out.size();
+    PENSTOCK_TRY(encode_change(update, values, out));
+    if (out.size() > first) out[first].replaces_previous = true;
     return {};
   }
 
@@ -212,12 +199,10 @@ class KcopEncoder final : public MessageEncoder {
 
   // The first half of a key change, in the batch of this generation.
   std::uint64_t generation_ = 0;
-  Record held_delete_;
-  std::vector<Message> held_;
+  std::optional<Record> first_half_;
 
   Buffer bytes_;
   Buffer spare_;
-  std::vector<Message> spare_messages_;
   std::vector<Value> headers_;
 };
 
