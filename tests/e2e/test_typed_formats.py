@@ -259,7 +259,9 @@ def test_a_root_that_is_no_map_needs_the_option(penstock):
 def test_a_dead_letter_keeps_types_and_attributes(penstock):
     penstock.write("in.sdc", sdc(TYPED))
     queue = dead_letters_to("dead.jsonl")
-    penstock.pipeline(source("in.sdc", format="sdc"), destination("-", format="csv", csv={"columns": "none"}), dead_letters=queue)
+    penstock.pipeline(
+        source("in.sdc", format="sdc"), destination("-", format="csv", csv={"columns": "none"}), dead_letters=queue
+    )
     assert "dead letter" in penstock.once().stderr
     steps = [processor("unwrap.opencdc")]
     penstock.pipeline(source("dead.jsonl", format="opencdc"), destination("out.sdc", format="sdc"), processors=steps)
