@@ -41,7 +41,12 @@ struct Change {
   /// The origin, told apart from a table of that name in another source.
   [[nodiscard]] std::string origin_in(const std::string& source) const { return source + ":" + origin.owned().label(); }
   /// Takes what the encoder wrote for one record.
-  static const Change& at(std::string_view encoded) { return *bytes::load<const Change*>(encoded.data()); }
+  static const Change& at(std::string_view encoded) {
+    struct Address {
+      const Change* change;
+    };
+    return *bytes::load<Address>(encoded.data()).change;
+  }
 };
 
 std::unique_ptr<Encoder> make_change_encoder(const WriteSettings& settings);

@@ -22,7 +22,7 @@ class ChangeDecoder {
   ChangeDecoder(CapturedTables& tables, std::string connector, Offset position)
       : tables_(tables), connector_(std::move(connector)), position_(position), reached_(position.first) {}
 
-  Status decode(Lsn lsn, std::string_view message, Batch& batch);
+  Status decode(Lsn lsn, std::string_view bytes, Batch& batch);
   /// The server has sent all that was committed before `lsn`.
   void note_progress(Lsn lsn);
   /// Between transactions: adds a commit marker at the position that has been reached.

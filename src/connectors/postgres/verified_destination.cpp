@@ -67,8 +67,8 @@ class DestinationTables final : public VerifiedDestination {
       }
       if (!place || column.lineage.copy_of.empty() || table->types[*place].portable() != column.type)
         return std::optional<Comparison>();
-      for (auto [columns, name] : {std::pair(&comparison.columns, table->target.columns[*place].name),
-                                   {&comparison.source_columns, column.lineage.copy_of}}) {
+      for (const auto& [columns, name] : {std::pair(&comparison.columns, table->target.columns[*place].name),
+                                          {&comparison.source_columns, column.lineage.copy_of}}) {
         columns->all.push_back(name);
         if (is_key) columns->key.push_back(name);
       }
