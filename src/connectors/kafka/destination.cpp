@@ -107,7 +107,7 @@ class KafkaDestination final : public Destination {
     for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
       const std::span<const Message> messages = messages_at(delivery.record(record));
       const auto own = std::ssize(outgoing_);
-      const Status status = add(messages);
+      Status status = add(messages);
       if (status.ok() && !messages.empty() && messages.front().replaces_previous) {
         outgoing_.erase(outgoing_.begin() + previous, outgoing_.begin() + own);
         continue;
@@ -129,9 +129,10 @@ class KafkaDestination final : public Destination {
       if (message.needs_total_order && settings_.on_truncate == "skip") continue;
       Topic& topic = *PENSTOCK_TRY(topic_for(message));
       if (message.needs_total_order && topic.partitions > 1 && settings_.on_truncate == "safe") {
-        return fatal_error(fmt::format("a truncate would lose its place among the rows in the {} partitions of topic {}",
-                                       topic.partitions, quoted(message.topic)),
-                           "use a topic with one partition, or set onTruncate to `force` or `skip`");
+        return fatal_error(
+            fmt::format("a truncate would lose its place among the rows in the {} partitions of topic {}",
+                        topic.partitions, quoted(message.topic)),
+            "use a topic with one partition, or set onTruncate to `force` or `skip`");
       }
       if (const std::size_t size = batch_size_of(message); size > topic.size_limit) {
         return record_error(fmt::format("the message has {}, and topic {} takes {}", describe_count(size, "byte"),
