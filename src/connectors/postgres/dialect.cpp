@@ -63,7 +63,7 @@ std::string Dialect::sql_for(const sql::Target& target, const Alteration& altera
       return fmt::format("{0} ALTER COLUMN {1} TYPE {2} USING {1}::{2}", alter, name, type_sql(column.type));
     default: break;
   }
-  const std::string addition = fmt::format("{} ADD COLUMN {} {}", alter, name, type_sql(column.type));
+  std::string addition = fmt::format("{} ADD COLUMN {} {}", alter, name, type_sql(column.type));
   if (!column.lineage.in_older_rows) return addition;
   return fmt::format("{} DEFAULT {}; {} ALTER COLUMN {} DROP DEFAULT", addition, literal(*column.lineage.in_older_rows),
                      alter, name);
