@@ -112,7 +112,9 @@ def test_column_types_pass_through_kafka(penstock, kafka, shop, copy):
     running = penstock.start()
     wait_to_match(running, shop, copy, "orders")
     running.stop()
-    shop.run("ALTER TABLE orders ALTER tag TYPE text, ALTER doc TYPE text")  # Penstock has no types of its own for these.
+    shop.run(
+        "ALTER TABLE orders ALTER tag TYPE text, ALTER doc TYPE text"
+    )  # Penstock has no types of its own for these.
     assert copy.types("orders") == shop.types("orders")
 
 
