@@ -50,7 +50,7 @@ class Client {
   /// Asks the brokers once. If they do not answer and `gives_up`, that is `busy`; a refused login is `config`.
   Status reach(bool gives_up);
   /// Nothing if there is no such topic. Never creates it.
-  Result<std::optional<std::int32_t>> partition_count(const std::string& topic);
+  Result<std::optional<std::int32_t>> partition_count(const std::string& name);
   Owned<rd_kafka_topic_t> topic(const std::string& name) const;
 
   /// Of the kind that the code calls for, with the last trouble that librdkafka logged.

@@ -47,8 +47,8 @@ class MessagesEncoder final : public Encoder {
       PENSTOCK_TRY(check_topic_name(message.topic));
       checked_topic_ = message.topic;
     }
-    const std::span<const Message> kept = values.arena().copy(std::span<const Message>(messages_));
-    out.append({reinterpret_cast<const char*>(&kept), sizeof kept});
+    const MessagesPlace place{values.arena().copy(std::span<const Message>(messages_))};
+    out.append({reinterpret_cast<const char*>(&place), sizeof place});
     return {};
   }
 

@@ -30,7 +30,7 @@ class KafkaSource final : public Source {
     Status status = fill(batch);
     filling_ = nullptr;
     // What was read before a failure is given first, since librdkafka will not give it again.
-    if (batch.records.empty()) PENSTOCK_TRY(std::move(status));
+    if (!status.ok() && batch.records.empty()) return status.error();
     if (!status.ok() && status.error().kind != Error::Kind::transient) failure_ = status.error();
     if (!batch.records.empty()) partitions_.give(batch);
     return has_ended() ? Read::ended : Read::more;

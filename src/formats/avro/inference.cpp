@@ -33,7 +33,7 @@ Result<std::string> infer_record(Value map, const std::string& name) {
     const std::string original =
         legal == field ? "" : fmt::format(R"(,"{}":{})", original_name_key, to_json(Value::of_text(field)));
     fields.push_back(fmt::format(R"({{"name":"{}","type":{}{}}})", legal,
-                                 PENSTOCK_TRY(infer(map.find(field), name + "." + legal)), original));
+                                 PENSTOCK_TRY(infer(map.find(field), fmt::format("{}.{}", name, legal))), original));
   }
   return fmt::format(R"({{"name":"{}","type":"record","fields":[{}]}})", name, join(fields, ","));
 }
