@@ -162,6 +162,8 @@ Status Outlet::write_until_stop(std::span<Delivery> deliveries) {
 }
 
 Status Outlet::refuse(const Delivery& delivery, std::size_t index, const Error& error) {
+  // Only what is written aside has no mark, and that comes from another lane's thread.
+  if (delivery.mark == nullptr) return fatal_error("the dead-letter queue refuses it: " + error.message, error.remedy);
   const auto parcel = std::ranges::find(writing_, delivery.ends.data(),
                                         [&](const auto& each) { return each->outputs[output_]->ends.data(); });
   if (parcel == writing_.end()) return fatal_error(error.message, error.remedy);

@@ -159,10 +159,19 @@ def test_with_no_dead_letter_queue_an_oversized_message_stops_the_run_before_it(
     assert [value.decode() for value in values(kafka.read(topic))] == lines
 
 
-def test_a_message_that_the_broker_refuses_is_not_skipped(penstock, kafka):
+def test_a_letter_too_large_for_a_kafka_queue_stops_the_run(penstock, kafka):
+    penstock.write("in.txt", text(["x" * 6000]))
+    queue = dead_letters_to("") | {"plugin": "kafka"}
+    queue["settings"] = kafka.destination(kafka.new_topic(), batchBytes=5000)["settings"]
+    penstock.pipeline(source("in.txt"), kafka.destination(kafka.new_topic(), batchBytes=5000), dead_letters=queue)
+    assert "the dead-letter queue refuses it" in penstock.once(expect=1).stderr
+
+
+@pytest.mark.parametrize("exactly_once", [False, True], ids=["idempotent", "exactly once"])
+def test_a_message_that_the_broker_refuses_is_not_skipped(penstock, kafka, exactly_once):
     topic = kafka.new_topic(**{"cleanup.policy": "compact"})
     penstock.write("in.jsonl", wrapped({"a compacted topic": "needs a key"}))
-    penstock.pipeline(source("in.jsonl", format="opencdc"), kafka.destination(topic))
+    penstock.pipeline(source("in.jsonl", format="opencdc"), kafka.destination(topic, exactlyOnce=exactly_once))
     for _ in range(2):
         assert topic in penstock.once(expect=1).stderr
 

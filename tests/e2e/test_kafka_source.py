@@ -206,6 +206,20 @@ def test_aborted_and_open_transactions_are_not_seen(penstock, kafka):
     assert penstock.lines(OUT) == ["a", "open"]
 
 
+def test_a_new_instance_of_an_old_group_reads_a_new_partition_from_its_start(penstock, second, kafka):
+    topic = kafka.new_topic()
+    connector = kafka.source(topic, groupID=unique("group"), readFromBeginning=False)
+    to_lines(penstock, connector)
+    penstock.once()
+    admin = kafka.admin()
+    admin.create_partitions([NewPartitions(topic, 2)])[topic].result(TIMEOUT)
+    wait_until(lambda: len(kafka.partitions(topic)) == 2)
+    kafka.send(topic, {"value": "a", "partition": 1})
+    to_lines(second, connector)
+    second.once()
+    assert second.lines(OUT) == ["a"]
+
+
 def test_a_gap_left_by_retention_stops_the_run_until_it_is_accepted(penstock, kafka):
     topic = kafka.new_topic()
     kafka.send(topic, "a")

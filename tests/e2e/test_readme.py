@@ -76,6 +76,7 @@ def test_every_whole_pipeline_in_the_manual_is_valid(penstock):
     manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     blocks = re.findall(r"```yaml\n(version:.*?)```", manual, re.DOTALL)
     assert blocks
+    penstock.write("kcop.properties", "")
     for block in blocks:
         penstock.write("pipeline.yaml", block)
         penstock("validate", "pipeline.yaml")

@@ -221,6 +221,7 @@ class KafkaDestination final : public Destination {
     is_in_transaction_ = false;
     if (outcome == committed) return {};
     const Status delivery = outcome == aborted ? producer_->flush() : Status();
+    if (producer_->was_refused()) return producer_->flush();
     if (outcome == producer_is_lost) producer_.reset();
     const Status& cause = sending_.ok() ? delivery : sending_;
     return transient_error("a transaction did not go through" + (cause.ok() ? "" : ": " + cause.error().message));

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <random>
 
 #include "core/log.hpp"
@@ -46,6 +47,16 @@ Status Group::choose_id() {
   return context_.state.commit(changes);
 }
 
+/// Whether any member of the group, with whatever state folder, has committed an offset in the topic.
+Result<bool> Group::has_begun(const std::string& topic, std::int32_t partitions) {
+  if (partitions == 0 || context_.is_sample) return false;
+  const Owned<List> list = new_list();
+  rd_kafka_topic_partition_list_add_range(list.get(), topic.c_str(), 0, partitions - 1);
+  PENSTOCK_TRY(client_->check("read the offsets of group " + quoted(id_),
+                              rd_kafka_committed(client_->get(), list.get(), patience_ms)));
+  return std::ranges::any_of(items(*list), [](const auto& each) { return each.offset >= 0; });
+}
+
 /// Lists the partitions that exist, with their bounds. For a topic that is new to us, notes where we begin.
 Status Group::survey(List& all) {
   const auto stored = PENSTOCK_TRY(context_.state.read(context_.state_owner, "first/"));
@@ -54,7 +65,8 @@ Status Group::survey(List& all) {
     const std::int32_t count = PENSTOCK_TRY(client_->partition_count(topic)).value_or(0);
     if (count == 0) log::warn(fmt::format("{}: topic {} does not exist yet", context_.id, quoted(topic)));
     const auto known = stored.find("first/" + topic);
-    const bool skips_past = known == stored.end() && !settings_.reads_from_beginning;
+    const bool skips_past =
+        known == stored.end() && !settings_.reads_from_beginning && !PENSTOCK_TRY(has_begun(topic, count));
     Unpacker firsts(known == stored.end() ? std::string_view() : known->second);
     Packer packer;
     for (std::int32_t partition = 0; partition < count; ++partition) {

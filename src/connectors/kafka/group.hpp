@@ -37,6 +37,7 @@ class Group {
   using List = rd_kafka_topic_partition_list_t;
 
   Status choose_id();
+  Result<bool> has_begun(const std::string& topic, std::int32_t partitions);
   Status survey(List& all);
   void rebalance(rd_kafka_resp_err_t event, List& partitions);
   Status place(List& partitions);

@@ -19,12 +19,21 @@ rd_kafka_vu_t memory_argument(rd_kafka_vtype_t type, std::optional<std::string_v
   return argument;
 }
 
+bool is_refusal(rd_kafka_resp_err_t code) {
+  return code == RD_KAFKA_RESP_ERR_INVALID_RECORD || code == RD_KAFKA_RESP_ERR_INVALID_TIMESTAMP ||
+         code == RD_KAFKA_RESP_ERR_TOPIC_AUTHORIZATION_FAILED || code == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE ||
+         code == RD_KAFKA_RESP_ERR_RECORD_LIST_TOO_LARGE;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Producer>> Producer::make(const Properties& properties) {
   auto producer = std::make_unique<Producer>();
   const auto on_delivery = [self = producer.get()](const rd_kafka_message_t& message) {
-    if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR || self->failure_) return;
+    if (message.err == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+    // A refusal is the cause of the failures around it, whichever is reported first.
+    if (self->failure_ && (self->was_refused_ || !is_refusal(message.err))) return;
+    self->was_refused_ = is_refusal(message.err);
     self->failure_ = fatal_error(fmt::format("a message for topic {} was not written: {}",
                                              quoted(rd_kafka_topic_name(message.rkt)), rd_kafka_err2str(message.err)),
                                  message.err == RD_KAFKA_RESP_ERR_MSG_SIZE_TOO_LARGE

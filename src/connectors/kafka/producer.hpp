@@ -25,9 +25,12 @@ class Producer {
   Status flush();
   /// Forgets what has failed, after its transaction was aborted.
   void reset() { failure_.reset(); }
+  /// Whether the failure that `flush` gives would come again.
+  [[nodiscard]] bool was_refused() const { return failure_ && was_refused_; }
 
  private:
   std::optional<Error> failure_;
+  bool was_refused_ = false;
   std::unique_ptr<Client> client_;
   std::map<std::string, Owned<rd_kafka_topic_t>, std::less<>> topics_;
 };
