@@ -12,7 +12,9 @@ class AvroEncode {
  public:
   static void describe(Spec<AvroEncode>& spec) {
     spec.summary("Replaces structured data, or JSON text, by Avro data that starts with its schema's id.");
-    spec.details("The schema is in the [schema registry](registry.md). What it cannot hold exactly is a record error.");
+    spec.details(
+        "The schema is in the [schema registry](registry.md). What it cannot hold exactly is a record error. "
+        "In the example, it is schema 1, a record with a long `id`.");
     spec.setting("field", &AvroEncode::field_, "The field to replace.").check(require_in_data);
     spec.setting("schema.strategy", &AvroEncode::strategy_,
                  "`autoRegister` takes the declared types, or else infers a schema from each record.")
@@ -21,6 +23,9 @@ class AvroEncode {
     spec.setting("schema.preRegistered.subject", &AvroEncode::known_subject_, "The subject of the schema to use.");
     spec.setting("schema.preRegistered.version", &AvroEncode::version_, "Its version.").at_least(1);
     spec.setting("schema.autoRegister.subject", &AvroEncode::new_subject_, "The subject to register schemas under.");
+    spec.example({.settings = "{schema: {strategy: preRegistered, preRegistered: {subject: items, version: 1}}}",
+                  .input = R"({"id": 7})",
+                  .output = R"({"payload":{"before":null,"after":"AAAAAAEO"}})"});
     spec.check([](const AvroEncode& step, GivenSettings& given) {
       const auto require = [&](const std::string& name, bool is_given) {
         if (!is_given) given.refuse("schema.strategy", config_error("it needs schema." + step.strategy_ + "." + name));

@@ -5,6 +5,7 @@
 #include "pipeline/yaml.hpp"
 #include "plugin/destination.hpp"
 #include "plugin/source.hpp"
+#include "registry/built_in.hpp"
 #include "support.hpp"
 
 namespace penstock {
@@ -114,6 +115,10 @@ class PluginExamples : public Cases {
 };
 
 TEST_F(PluginExamples, ProcessorsGiveWhatTheyShow) {
+  registry::shared() = registry::make_built_in(std::move(*open_state_in_memory()));
+  ASSERT_TRUE(registry::shared()
+                  ->add("items", R"({"type":"record","name":"Item","fields":[{"name":"id","type":"long"}]})")
+                  .ok());
   const int count = for_each_example<ProcessorFactory>([&](const ProcessorFactory& factory, const Example& example) {
     process(factory,
             {.after = example.input_is_row ? parse_json(example.input, values_) : Value::of_bytes(example.input)});
