@@ -16,7 +16,7 @@ set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} CCACHE_SLOPPINESS=pch_defines,time_macros ${CCACHE})
 endif()
 find_program(MOLD mold)
 if(MOLD)
@@ -54,6 +54,10 @@ target_include_directories(penstock_objects PUBLIC src)
 target_link_libraries(penstock_objects PUBLIC
                       PkgConfig::SYSTEM_LIBRARIES ${CCTZ} ${RDKAFKA} Threads::Threads fmt::fmt simdjson::simdjson)
 target_link_libraries(penstock_objects PRIVATE Boost::headers)
+# Only others' headers, so that no edit of ours rebuilds everything. clang-tidy does without, and finds a missing include.
+target_precompile_headers(penstock_objects PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
+                          <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
+                          <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/core.h>)
 
 # JavaScriptCore is opened at run time, so only its headers are needed. Our JavaScript is embedded as one function.
 pkg_check_modules(JAVASCRIPTCORE REQUIRED javascriptcoregtk-4.1)
