@@ -37,13 +37,13 @@ struct Blob {
   const std::optional<std::string>& bytes;
 };
 
-int bind(sqlite3_stmt* statement, int index, std::string_view text) {
+int bind_parameter(sqlite3_stmt* statement, int index, std::string_view text) {
   return sqlite3_bind_text64(statement, index, text.empty() ? "" : text.data(), text.size(), nullptr, SQLITE_UTF8);
 }
-int bind(sqlite3_stmt* statement, int index, std::uint64_t number) {
+int bind_parameter(sqlite3_stmt* statement, int index, std::uint64_t number) {
   return sqlite3_bind_int64(statement, index, static_cast<sqlite3_int64>(number));
 }
-int bind(sqlite3_stmt* statement, int index, Blob blob) {
+int bind_parameter(sqlite3_stmt* statement, int index, Blob blob) {
   if (!blob.bytes) return sqlite3_bind_null(statement, index);
   return sqlite3_bind_blob64(statement, index, blob.bytes->data(), blob.bytes->size(), nullptr);
 }
@@ -146,7 +146,7 @@ class SqliteStore final : public StateStore {
     }
     int code = SQLITE_OK;
     [[maybe_unused]] int index = 0;
-    ((code = code == SQLITE_OK ? bind(statement, ++index, parameters) : code), ...);
+    ((code = code == SQLITE_OK ? bind_parameter(statement, ++index, parameters) : code), ...);
     if (code == SQLITE_OK) {
       while ((code = sqlite3_step(statement)) == SQLITE_ROW) on_row(statement);
     }
