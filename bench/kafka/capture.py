@@ -30,8 +30,11 @@ class Capture(Reader):
 class PenstockCapture(Capture, PenstockReader):
     name: str = field(default="Penstock", kw_only=True)
 
+    def options(self) -> dict[str, object]:
+        return {"schemas": False, "tombstones": False, "decimals": "string"}
+
     def destination(self) -> Node:
-        options = {"topicPrefix": self.prefix, "schemas": False, "tombstones": False, "decimals": "string"}
+        options = {"topicPrefix": self.prefix, **self.options()}
         return {
             "plugin": "kafka",
             "settings": {"servers": self.broker.address, "format": "debezium", "debezium": options},

@@ -1,6 +1,7 @@
 """Kafka Connect, as one standalone worker that runs one connector."""
 
 from collections.abc import Mapping
+from pathlib import Path
 
 from bench.contenders import FOLDER
 from bench.kafka.broker import JAVA, Broker, write_properties
@@ -8,7 +9,7 @@ from bench.postgres.peers import DRIVER
 from bench.postgres.server import HOST, free_port
 
 
-def connect_command(broker: Broker, converter: str, connector: Mapping[str, object]) -> list[str]:
+def connect_command(broker: Broker, converter: str, connector: Mapping[str, object], jars: Path = DRIVER) -> list[str]:
     settings = {
         "bootstrap.servers": broker.address,
         "listeners": f"http://{HOST}:{free_port()}",
@@ -21,4 +22,4 @@ def connect_command(broker: Broker, converter: str, connector: Mapping[str, obje
     }
     files = write_properties(FOLDER / "worker", settings), write_properties(FOLDER / "connector", connector)
     main = "org.apache.kafka.connect.cli.ConnectStandalone"
-    return [*JAVA, "-XX:+UseParallelGC", "-Xmx1g", "-classpath", f"{DRIVER}/*", main, *files]
+    return [*JAVA, "-XX:+UseParallelGC", "-Xmx1g", "-classpath", f"{jars}/*", main, *files]

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import dataclass, field
 
 from bench import BUILD
-from bench.contenders import OUTPUT, Contender
+from bench.contenders import OUTPUT
 from bench.postgres.contenders import Reader
 from bench.postgres.inputs import PUBLICATION, SLOT, Backlog
 from bench.postgres.server import HOST
@@ -52,17 +52,3 @@ class Debezium(Reader):
             "its embedded engine, writing JSON events with no schemas to a synced file. Its time includes the JVM's "
             "start, but no shutdown; checked by count."
         )
-
-
-@dataclass
-class Missing(Contender):
-    """A peer that a target names, but that has no driver here."""
-
-    def is_available(self) -> bool:
-        return False
-
-    def command(self) -> list[str]:
-        raise NotImplementedError
-
-    def note(self) -> str:
-        return "skipped; the benchmark has no driver for it."

@@ -1,5 +1,6 @@
 """The rows of the table that use PostgreSQL, each on narrow rows and on wide ones."""
 
+from bench.kafka.jdbc_sink import JdbcSink
 from bench.postgres.contenders import (
     CopyFromFile,
     CopyThroughPipe,
@@ -10,7 +11,7 @@ from bench.postgres.contenders import (
     Subscription,
 )
 from bench.postgres.inputs import TRANSACTION_ROWS, Backlog, Table
-from bench.postgres.peers import Debezium, Missing
+from bench.postgres.peers import Debezium
 from bench.postgres.schema import NARROW, WIDE
 from bench.targets import BOUNDED_MEMORY, Faster, Within
 from bench.workload import Workload
@@ -54,14 +55,15 @@ def table(name: str, columns: int, records: int) -> Workload:
 
 def apply(name: str, columns: int, records: int) -> Workload:
     data = Backlog(columns, records)
-    sink = Missing(data, name="Debezium JDBC")
+    sink = JdbcSink(data)
     return Workload(
         name,
         f"a backlog of {MIX}, {columns} columns → a second server's table; "
         "the floor is a COPY of as many rows from a file into an empty twin",
         [PenstockToTable(data), CopyFromFile(data, name="floor"), Subscription(data), sink],
         [Faster(3, sink.name), BOUNDED_MEMORY],
-        stage=data.staged,
+        repeats=3,
+        stage=sink.staged,
     )
 
 
