@@ -101,6 +101,10 @@ bench: all needs-bench build/bench/json_floor build/bench/odbc_floor build/bench
   build/bench/debezium/ToFile.class $(SERVERS)
 	@$(VENV)/python -m bench $(subst $(comma), ,$(ONLY))
 
+.PHONY: publish-bench
+publish-bench: needs-bench
+	@$(VENV)/python -m bench.publish
+
 clean:
 	rm -rf build build-fuzz build-sanitize build-sanitize-thread web/node_modules
 

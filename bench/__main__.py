@@ -4,6 +4,7 @@ import signal
 import sys
 
 from bench import BenchError, table
+from bench.rows import Row
 from bench.workloads import GROUPS, WORKLOADS
 
 
@@ -15,13 +16,18 @@ def main(names: list[str]) -> int:
             f"No workload is named {', '.join(unknown)}. Choose from {', '.join([*known, *GROUPS])}.", file=sys.stderr
         )
         return 2
-    try:
-        measured = [(known[name], known[name].measure()) for name in names or known]
-    except BenchError as error:
-        print(error, file=sys.stderr)
-        return 1
-    print(table.render(measured))
-    return 0
+    rows, failed = [], []
+    for name in names or known:
+        try:
+            rows.append(Row.measure(known[name]))
+            rows[-1].keep()
+        except BenchError as error:
+            print(f"{name}: {error}", file=sys.stderr)
+            failed.append(name)
+    print(table.render(rows))
+    if failed:
+        print(f"These failed, as told above: {', '.join(failed)}.", file=sys.stderr)
+    return 1 if failed else 0
 
 
 if __name__ == "__main__":

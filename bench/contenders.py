@@ -135,7 +135,7 @@ class Contender(ABC):
         check_count(OUTPUT, self.data.records)
 
     def run(self) -> Figures:
-        """Times one run from an empty folder and a quiet disk. After a failure the folder is kept."""
+        """Times one run from an empty folder and a quiet disk. After a failure the folder stays until the next run."""
         shutil.rmtree(FOLDER, ignore_errors=True)
         FOLDER.mkdir(parents=True)
         self.prepare()

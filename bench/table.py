@@ -1,63 +1,57 @@
-"""Lays results out as one Markdown table with its notes."""
+"""Lays rows out as one Markdown table with its notes."""
 
-import itertools
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Sequence
 from pathlib import Path
 
-from bench.targets import Results
-from bench.workload import Workload
+from bench.rows import Row
+from bench.targets import BOUNDED_MEMORY, Result, Verdict
 
-FIGURES = ["Contender", "Records", "Wall s", "CPU s", "Peak MB", "Records/s", "Wall/floor", "CPU/floor"]
-VERDICTS = ["Target", "Measured", "Verdict"]
-
-
-def render(measured: list[tuple[Workload, Results]]) -> str:
-    rows = [["Work", *FIGURES, *VERDICTS], *(row for pair in measured for row in _rows(*pair))]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    lines = [f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows]
-    notes = dict.fromkeys(_notes([workload for workload, _ in measured]))
-    return "\n".join([*lines, "", *(f"- {note}" for note in notes)])
+HEADINGS = ["Work", "Records/s", "CPU s", "Peak MB", "Wall/floor", "CPU/floor", "Against others", "Targets"]
 
 
-def _rows(workload: Workload, results: Results) -> Iterator[list[str]]:
-    own = results[workload.contenders[0].name]
-    figures = [_figures(contender.name, results) for contender in workload.contenders]
-    judged = [target.judge(own, results) for target in workload.targets]
-    verdicts = [[verdict.target, verdict.measured, "met" if verdict.is_met else "NOT MET"] for verdict in judged]
-    for name, left, right in itertools.zip_longest([[workload.name]], figures, verdicts, fillvalue=None):
-        yield _pad(name, 1) + _pad(left, len(FIGURES)) + _pad(right, len(VERDICTS))
+def markdown(lines: Sequence[Sequence[str]]) -> str:
+    """The first line holds the headings."""
+    return "\n".join(f"| {' | '.join(cells)} |" for cells in [lines[0], ["---"] * len(lines[0]), *lines[1:]])
 
 
-def _pad(cells: list[str] | None, count: int) -> list[str]:
-    return ((cells or []) + [""] * count)[:count]
-
-
-def _figures(name: str, results: Results) -> list[str]:
-    if name not in results:
-        return [name, "skipped"]
-    records, (wall, cpu, memory, p99) = result = results[name]
-    cells = [
-        f"{name}, p99 {p99 * 1e3:.1f} ms" if p99 else name,
-        f"{records:,}",
-        f"{wall:.3f}",
-        f"{cpu:.3f}",
-        f"{memory / 1e6:.1f}",
-        f"{records / wall:,.0f}",
-    ]
-    if floor := results.get("floor"):
-        cells += [f"{result.ratio(floor, 'wall'):.2f}", f"{result.ratio(floor, 'cpu'):.2f}"]
-    return cells
-
-
-def _notes(workloads: list[Workload]) -> Iterator[str]:
-    for workload in workloads:
-        yield f"{workload.name}: {workload.summary} (median of {workload.repeats})."
-    for contender in (contender for workload in workloads for contender in workload.contenders):
-        if note := contender.note():
-            yield f"{contender.name}: {note}"
-    yield "Contenders alternate. Time ratios are per record. Every record from Penstock is compared, digit for digit."
+def render(rows: Sequence[Row]) -> str:
+    works = [f"- {row.name}, {_count(row.own.records)}: {row.summary}." for row in rows]
+    notes = [f"- {note}" for note in dict.fromkeys(note for row in rows for note in row.notes)]
     model = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    yield f"Machine: {len(os.sched_getaffinity(0))} cores, {model[1] if model else os.uname().machine}."
+    machine = f"Machine: {len(os.sched_getaffinity(0))} cores, {model[1] if model else os.uname().machine}."
+    parts = [markdown([HEADINGS, *map(_cells, rows)]), machine, "### The work", "\n".join(works)]
+    return "\n\n".join(parts + (["### The contenders", "\n".join(notes)] if notes else []))
+
+
+def _count(records: int) -> str:
+    return "1 record" if records == 1 else f"{records:,} records"
+
+
+def _cells(row: Row) -> list[str]:
+    records, (wall, cpu, memory, _) = own = row.own
+    floor = row.results.get("floor")
+    others = [_other(name, result, own) for name, result in list(row.results.items())[1:] if name != "floor"]
+    return [
+        row.name,
+        f"{records / wall:,.0f}",
+        f"{cpu:.2f}",
+        f"{memory / 1e6:.0f}",
+        f"{own.ratio(floor, 'wall'):.2f}" if floor else "",
+        f"{own.ratio(floor, 'cpu'):.2f}" if floor else "",
+        "; ".join(others),
+        "; ".join(map(_verdict, row.verdicts)),
+    ]
+
+
+def _other(name: str, other: Result, own: Result) -> str:
+    rate, cpu = other.ratio(own, "wall"), own.ratio(other, "cpu")
+    return f"{name} ({other.median.memory / 1e6:,.0f} MB): {rate:.1f}× its rate, {cpu:.2g}× its CPU"
+
+
+def _verdict(verdict: Verdict) -> str:
+    if not verdict.is_met:
+        return f"**NOT MET: {verdict.target}, {verdict.measured}**"
+    is_plain_bound = verdict.target == f"memory ≤ {BOUNDED_MEMORY.limit} MB"
+    return f"≤ {BOUNDED_MEMORY.limit} MB" if is_plain_bound else f"{verdict.target}: {verdict.measured}"

@@ -1,11 +1,12 @@
 import gzip
 import json
 import socket
+from xml.etree import ElementTree
 
 import pytest
 from harness import Penstock
 
-from bench import BenchError, datasets
+from bench import BenchError, chart, datasets, rows
 from bench.cache import fingerprint
 from bench.checks import check_content, check_count
 from bench.contenders import Figures
@@ -15,8 +16,10 @@ from bench.postgres.inputs import Backlog, Table
 from bench.postgres.schema import NARROW
 from bench.postgres.server import HOST, Server
 from bench.processors.workloads import ROWS
+from bench.publish import replace_part
 from bench.salesforce.workloads import LOOKUP_WORKLOAD
-from bench.targets import AtMost, Faster, Result, Within
+from bench.table import render
+from bench.targets import AtMost, Faster, Result, Verdict, Within
 
 FIRST, SECOND = b'{"id":1,"price":1.10}\n', b'{"id":2,"name":"<"}\n'
 
@@ -88,6 +91,29 @@ def test_times_are_compared_per_record_and_memory_is_not():
 
 def test_target_against_a_skipped_peer_is_not_met():
     assert not Faster(10, "peer").judge(Result(1, Figures(1, 1, 1)), {}).is_met
+
+
+def test_a_kept_row_gives_its_table_and_chart(tmp_path, monkeypatch):
+    monkeypatch.setattr(rows, "KEPT", tmp_path)
+    results = {
+        "Penstock": Result(1000, Figures(wall=1, cpu=2, memory=70e6)),
+        "floor": Result(1000, Figures(wall=4, cpu=4, memory=5e6)),
+        "Conduit": Result(100, Figures(wall=2, cpu=1, memory=35e6)),
+    }
+    rows.Row("unwrap", "a test", results, [Verdict("memory ≤ 64 MB", "70.0 MB", False)], []).keep()
+    kept = [rows.Row.kept("unwrap")]
+    assert render(kept).splitlines()[2] == (
+        "| unwrap | 1,000 | 2.00 | 70 | 0.25 | 0.50 | Conduit (35 MB): 20.0× its rate, 0.2× its CPU "
+        "| **NOT MET: memory ≤ 64 MB, 70.0 MB** |"
+    )
+    labels = [shape.text for shape in ElementTree.fromstring(chart.render(kept)) if shape.text]
+    assert labels[-2:] == ["Unwrap OpenCDC records (Conduit)", "20.0×"]
+    assert rows.Row.kept("small") is None
+
+
+def test_publishing_keeps_the_text_around_the_table():
+    page = "Method\n<!-- table -->\n{}\n<!-- end of table -->\nLimits\n"
+    assert replace_part(page.format("old"), "table", "new") == page.format("new")
 
 
 def test_a_server_is_removed_after_a_failure():
