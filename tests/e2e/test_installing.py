@@ -102,3 +102,5 @@ def test_the_package_depends_on_what_is_linked_and_what_is_opened_later(tmp_path
     assert {line.split()[1] for line in listing.splitlines()} == {"root/root"}
     for path in ["bin/penstock", "share/man/man1/penstock.1.gz", "share/zsh/vendor-completions/_penstock"]:
         assert f" ./usr/{path}\n" in listing
+    for page in (ROOT / "docs").rglob("*.md"):
+        assert f" ./usr/share/doc/penstock/{page.relative_to(ROOT)}\n" in listing

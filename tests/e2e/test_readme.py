@@ -1,49 +1,34 @@
-"""What the README tells a new user to do works."""
+"""What the README tells a new user to do works, and the pages that it leads to hold together."""
 
 import os
 import re
-import shutil
 import subprocess
 import tempfile
 
-from harness import BINARY, ROOT, TIMEOUT, wrapped
+from harness import BINARY, ROOT, TIMEOUT
+from walkthrough import follow
+
+README = ROOT / "README.md"
+MANUAL = sorted((ROOT / "docs").rglob("*.md"))
 
 
-def block_after(heading, language):
-    section = (ROOT / "README.md").read_text().split(f"## {heading}\n")[1]
-    return re.search(rf"```{language}\n(.*?)```", section, re.DOTALL)[1]
+def prose(page):
+    return re.sub(r"^```.*?^```", "", page.read_text(), flags=re.DOTALL | re.MULTILINE)
 
 
-def run_commands(penstock, heading):
-    if not (penstock.folder / "build").exists():
-        (penstock.folder / "build").mkdir()
-        (penstock.folder / "build" / "penstock").symlink_to(BINARY)
-    commands = ["sh", "-ec", block_after(heading, "sh")]
-    return subprocess.run(commands, cwd=penstock.folder, capture_output=True, text=True, check=True).stdout
+def links(page):
+    """The file and the anchor of each link within the project."""
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
+        yield (page.parent / path).resolve() if path else page, anchor
 
 
-def test_the_first_commands(penstock):
-    assert '"price":19.90' in run_commands(penstock, "A first pipeline")
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", prose(page), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
 
 
-def test_the_first_pipeline(penstock):
-    penstock.write("pipeline.yaml", block_after("A first pipeline", "yaml"))
-    penstock.write("wrapped.jsonl", wrapped({"id": 1}))
-    penstock.once()
-    assert penstock.records("orders.jsonl")[0]["payload"]["after"] == {"id": 1}
-
-
-def test_replicating_a_database(penstock, shop, copy, monkeypatch):
-    shop.run("""CREATE TABLE customers (id int PRIMARY KEY, name text); INSERT INTO customers VALUES (1, 'Ada');
-        CREATE TABLE orders (id int PRIMARY KEY, net numeric); INSERT INTO orders VALUES (1, 1.10), (2, 20)""")
-    monkeypatch.setenv("SHOP_URL", shop.url)
-    monkeypatch.setenv("REPORTS_URL", copy.url)
-    penstock.write("shop.yaml", block_after("Replicate a database", "yaml"))
-    assert "public.orders matches (2 rows)" in run_commands(penstock, "Replicate a database")
-    shop.run("ALTER TABLE orders ADD status text; INSERT INTO orders VALUES (3, 0.30, 'paid')")
-    assert "public.orders matches (3 rows)" in run_commands(penstock, "Replicate a database")
-    assert copy.dump("orders") == ["(1,1.10,)", "(2,20,)", "(3,0.30,paid)"]
-    assert copy.dump("customers") == ["(1,Ada)"]
+def test_the_first_pipeline():
+    follow(README.read_text())
 
 
 def test_the_demo_finds_the_wrong_digit_and_leaves_nothing_behind():
@@ -61,20 +46,28 @@ def test_the_demo_finds_the_wrong_digit_and_leaves_nothing_behind():
     assert sample in done.stdout
 
 
-def test_links_between_pages_lead_somewhere():
-    for page in [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]:
-        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+def test_links_lead_to_a_page_and_its_heading():
+    broken = [
+        f"{page.name} links to {target.name}#{anchor}"
+        for page in [README, *MANUAL]
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
 
 
-def test_the_preview(penstock):
-    shutil.copytree(ROOT / "examples", penstock.folder / "examples")
-    assert "@precision=13" in run_commands(penstock, "See it before you run it")
+def test_the_readme_leads_to_every_page():
+    assert set(MANUAL) - {target for target, _ in links(README)} == set()
 
 
-def test_every_whole_pipeline_in_the_manual_is_valid(penstock):
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    blocks = re.findall(r"```yaml\n(version:.*?)```", manual, re.DOTALL)
+def test_the_plugins_in_the_manual_are_those_that_the_unit_tests_run():
+    shown = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs" / "extending.md").read_text(), re.DOTALL)
+    assert sorted(shown) == sorted(path.read_text() for path in (ROOT / "tests/unit/example_plugins").iterdir())
+
+
+def test_every_whole_pipeline_in_the_reference_is_valid(penstock):
+    reference = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    blocks = re.findall(r"```yaml\n(version:.*?)```", reference, re.DOTALL)
     assert blocks
     penstock.write("kcop.properties", "")
     for block in blocks:

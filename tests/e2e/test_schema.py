@@ -31,7 +31,7 @@ def test_it_is_a_schema(validator):
 
 def test_the_examples_and_the_manuals_pipelines_pass(validator):
     texts = [(path, path.read_text()) for path in ROOT.glob("examples/*/*.yaml") if ".test." not in path.name]
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in ROOT.glob("docs/**/*.md"):
         texts += [(page, block) for block in re.findall(r"```yaml\n(version:.*?)```", page.read_text(), re.DOTALL)]
     assert len(texts) > 20
     for path, text in texts:
