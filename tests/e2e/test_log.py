@@ -1,4 +1,5 @@
 import json
+import re
 
 from harness import destination, source, wrapped
 
@@ -50,6 +51,13 @@ def test_a_record_in_another_format_is_still_one_line(penstock):
     )
     [line] = [line for line in penstock.once().stderr.splitlines() if "record=" in line]
     assert line.lower().endswith(r"record=two\x0alines")
+
+
+def test_an_avro_entry_holds_its_own_record_and_no_part_of_a_block(penstock):
+    penstock.write("in", '{"n":1}\n{"n":2}\n{"n":3}\n')
+    numbers = source("in", format="json") | {"attributes": [{"name": "n", "type": "INTEGER", "notNull": True}]}
+    penstock.pipeline(numbers, log(format="avro"))
+    assert re.findall("record=(.*)", penstock.once().stderr) == [r"\x02", r"\x04", r"\x06"]
 
 
 def test_in_a_json_log_a_debezium_envelope_is_an_object(penstock):

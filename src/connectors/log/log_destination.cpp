@@ -52,6 +52,21 @@ class LenientEnvelopes final : public Encoder {
   opencdc::EnvelopeWriter writer_;
 };
 
+/// Hides a format's layout and blocks, which belong to a file and would shift where each record ends.
+class BareRecords final : public Encoder {
+ public:
+  explicit BareRecords(std::unique_ptr<Encoder> format) : format_(std::move(format)) {}
+
+  Status encode(const Record& record, ValuePool& values, Buffer& out) override {
+    return format_->encode(record, values, out);
+  }
+  [[nodiscard]] bool can_say_deleted() const override { return format_->can_say_deleted(); }
+  [[nodiscard]] std::string show(std::string_view encoded) const override { return format_->show(encoded); }
+
+ private:
+  std::unique_ptr<Encoder> format_;
+};
+
 struct Log {
   std::string level = "info";
   std::string message;
@@ -73,7 +88,7 @@ struct Log {
   }
 
   [[nodiscard]] std::unique_ptr<Encoder> make_encoder() const {
-    if (format.name != "opencdc") return format.format.make_encoder();
+    if (format.name != "opencdc") return std::make_unique<BareRecords>(format.format.make_encoder());
     return std::make_unique<LenientEnvelopes>(format.format.make_encoder());
   }
 };
