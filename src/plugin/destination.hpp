@@ -17,14 +17,15 @@ namespace penstock {
 /// Records of one batch and one layout, as that destination's Encoder wrote it.
 struct Delivery {
   std::string_view bytes;
-  std::span<const std::size_t>
-      ends;  ///< Where each record ends in `bytes`, if its encoder has no layout and does not pack.
+  /// Where each record ends in `bytes`, if its encoder has no layout and does not pack.
+  std::span<const std::size_t> ends;
   /// How far the destination has come once it holds these bytes; null if no further.
   const Mark* mark = nullptr;
   const Layout* layout = nullptr;
   /// A source's transaction goes on past it. Set only for a transactional destination.
   bool is_inside_transaction = false;
 
+  /// Requires an encoder that has no layout and does not pack.
   [[nodiscard]] std::string_view record(std::size_t index) const {
     const std::size_t start = index == 0 ? 0 : ends[index - 1];
     return bytes.substr(start, ends[index] - start);
@@ -70,6 +71,12 @@ struct DestinationFactory {
   /// functions above.
   template <class T>
   static DestinationFactory from(T configured) {
+    static_assert(
+        requires(const T& settings, const Context& context) { settings.create(context); },
+        "a destination's settings need `std::unique_ptr<Destination> create(const Context&) const`");
+    static_assert(
+        requires(const T& settings) { settings.make_encoder(); },
+        "a destination's settings need `std::unique_ptr<Encoder> make_encoder() const`");
     const auto shared = std::make_shared<const T>(std::move(configured));
     DestinationFactory factory{[shared](const Context& context) { return shared->create(context); },
                                [shared] { return shared->make_encoder(); }};

@@ -113,12 +113,25 @@ struct ProcessorFactory {
 };
 
 template <class T>
+concept EditsRecord = requires(T& inner, Record& record, ValuePool& values) { inner.process(record, values); } ||
+                      requires(T& inner, Record& record, Step& step) { inner.process(record, step); };
+template <class T>
+concept TakesBatch = requires(T& inner, std::span<const Record> records, Step& step) { inner.process(records, step); };
+template <class T>
+concept StatesSchema = requires(T& inner, const SchemaPtr& input) { inner.output_schema(input); };
+
+template <class T>
 class ProcessorOf final : public Processor {
+  static_assert(
+      EditsRecord<T> || TakesBatch<T>,
+      "a processor needs `Status process(Record&, ValuePool&)`, or another form that ProcessorFactory::from lists");
+  static_assert(StatesSchema<T> || !requires { &T::output_schema; }, "`output_schema` must take `const SchemaPtr&`");
+
  public:
   explicit ProcessorOf(const T& configured) : inner_(configured) {}
 
   void process(std::span<const Record> records, Step& step) override {
-    if constexpr (requires { inner_.process(records, step); }) {
+    if constexpr (TakesBatch<T>) {
       inner_.process(records, step);
     } else {
       for (const Record& input : records) {
@@ -134,7 +147,7 @@ class ProcessorOf final : public Processor {
   }
 
   SchemaPtr output_schema(const SchemaPtr& input) override {
-    if constexpr (requires { inner_.output_schema(input); }) return inner_.output_schema(input);
+    if constexpr (StatesSchema<T>) return inner_.output_schema(input);
     return nullptr;
   }
 

@@ -33,6 +33,7 @@ class Source {
 
   virtual ~Source() = default;
 
+  /// `partitions` has only those that an earlier run got somewhere with, so at first it is empty.
   virtual Status open(const std::vector<Resume>& partitions) = 0;
   /// Waits until something is ready or `Context::stop` is raised, then fills the empty `batch` with what is ready
   /// and does not wait for more. The batch may stay empty, and is ignored on failure. Once `stop` is raised, it is
@@ -66,6 +67,9 @@ struct SourceFactory {
   /// `ChosenFormat<InputFormat> format` and the optional functions above.
   template <class T>
   static SourceFactory from(T configured) {
+    static_assert(
+        requires(const T& settings, const Context& context) { settings.create(context); },
+        "a source's settings need `std::unique_ptr<Source> create(const Context&) const`");
     SourceFactory factory;
     if constexpr (requires { configured.format.format; }) factory.format = configured.format.format;
     if constexpr (requires { &T::request_snapshot; }) factory.request_snapshot = &T::request_snapshot;

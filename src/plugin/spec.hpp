@@ -96,6 +96,9 @@ class Spec : public SpecBase {
 
   template <class V>
   Rules<V> setting(std::string name, V T::* member, std::string description) {
+    static_assert(
+        requires { SettingType<V>::name(); },
+        "no setting can have this member's type: use one that docs/extending.md lists, or specialise SettingType");
     static const T defaults{};
     return declare<V>(std::move(name), std::move(description), SettingType<V>::print(defaults.*member),
                       [member](T& target, V value, const GivenSettings::Match&) { target.*member = std::move(value); });
