@@ -82,13 +82,14 @@ class Case:
     make_input: Maker = Shape.input
     is_typed: bool = False  # whether the source declares the shape's columns
     is_packed: bool = False  # if so, bytes are counted as the floor's are, so that packing well is not held against it
+    trial: type["Trial"] | None = None  # for a run that is not one pass from a file
 
     @property
     def title(self) -> str:
         return f"{self.name}/{self.shape.name}"
 
     def contender(self) -> "Trial":
-        return Trial(self.shape, self, name=self.title)
+        return (self.trial or Trial)(self.shape, self, name=self.title)
 
 
 @dataclass

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from bench import BUILD
 from bench.contenders import OUTPUT, Contender
-from bench.survey import formats, steps
+from bench.survey import connectors, formats, steps
 from bench.survey.case import Case
 from bench.survey.shapes import Shape
 
-CASES = [*formats.CASES, *steps.CASES]
+CASES = [*formats.CASES, *connectors.CASES, *steps.CASES]
 CPU_LIMIT = 3.0  # times the floor's, for each byte
 FLOOR_REPEATS = 3
 
