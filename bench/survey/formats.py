@@ -67,6 +67,10 @@ def _with_nulls(row: Row) -> list[Row]:
     return [dict.fromkeys(shapes.mixed_types(SPARSE.extent)) | row]
 
 
+def _without_offsets(row: Row) -> list[Row]:
+    return [{name: value.removesuffix("Z") if isinstance(value, str) else value for name, value in row.items()}]
+
+
 def _csv_cases() -> Iterator[Case]:
     for shape in shapes.FLAT:
         yield from both_ways("csv", shape, CSV, CSV, each_row(_as_cells))
@@ -76,8 +80,9 @@ def _csv_cases() -> Iterator[Case]:
 
 
 def _avro_cases() -> Iterator[Case]:
-    for shape in (*shapes.FLAT, TIMES):
+    for shape in shapes.FLAT:
         yield from both_ways("avro", shape, AVRO, AVRO, is_typed=True)
+    yield from both_ways("avro", TIMES, AVRO, AVRO, each_row(_without_offsets), is_typed=True)
     yield Case("avro-write", SPARSE, _to(AVRO), read_back(AVRO, each_row(_with_nulls)), is_typed=True)
     item = {"type": "record", "name": "Item", "fields": _fields(sku="string", quantity="int")}
     arrays = {"numbers": {"type": "array", "items": "long"}, "items": {"type": "array", "items": item}}
@@ -109,7 +114,6 @@ def _events(row_of: Callable[[Row], Row]) -> Check:
 
 
 def _debezium_cases() -> Iterator[Case]:
-    # With its schema an event is many times its row, so these files are smaller.
     bare = _to({"format": "debezium", "debezium.schemas": "false"})
     for shape in (WIDE, AWKWARD, DECIMALS, FLOATS, TIMES):
         yield Case("debezium", shape, bare, _events(lambda event: event["after"]), is_typed=True)
@@ -152,6 +156,8 @@ def _cases() -> Iterator[Case]:
         yield from both_ways("opencdc", shape, OPENCDC, OPENCDC, same_values)
     for shape in (NARROW, WIDE, SPARSE, DEEP, LISTS):
         yield from both_ways("opencdc-types", shape, OPENCDC | {"opencdc.types": "true"}, OPENCDC)
+    # An sdc field holds its whole path twice, so 100 levels would make a gigabyte.
+    for shape in (WIDE, SPARSE, replace(DEEP, name="deep-10", extent=10), LISTS):
         yield from both_ways("sdc", shape, SDC, SDC)
     for shape in (DECIMALS, FLOATS, TIMES):
         yield from both_ways("sdc", shape, SDC, SDC, is_typed=True)

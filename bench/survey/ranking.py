@@ -7,9 +7,10 @@ from functools import cache
 from typing import NamedTuple
 
 from bench import BUILD
-from bench.contenders import OUTPUT, Contender
+from bench.contenders import OUTPUT, Contender, Penstock
+from bench.datasets import Dataset, small_row
 from bench.survey import connectors, formats, steps
-from bench.survey.case import Case
+from bench.survey.case import COPY, Case
 from bench.survey.shapes import Shape
 
 CASES = [*formats.CASES, *connectors.CASES, *steps.CASES]
@@ -20,7 +21,7 @@ FLOOR_REPEATS = 3
 class Finding(NamedTuple):
     title: str
     bytes_moved: int  # read and written
-    cpu: float  # seconds
+    cpu: float  # seconds, beyond those of a run on one record
     ratio: float  # CPU for each byte, over the floor's on the same shape
     memory: float  # peak resident bytes
     memory_limit: float  # 64 MB and four times the largest record
@@ -50,10 +51,17 @@ def _floor_cpu_per_byte(shape: Shape) -> float:
     return min(floor.run().cpu for _ in range(FLOOR_REPEATS)) / floor.bytes_moved
 
 
+@cache
+def _startup_cpu() -> float:
+    """It has a target of its own, and would be half of the time on the cheapest shapes."""
+    one_record = Penstock(Dataset(small_row, 1), COPY)
+    return min(one_record.run().cpu for _ in range(FLOOR_REPEATS))
+
+
 def _measure(case: Case, repeats: int) -> Finding:
     trial = case.contender()
     runs = [trial.run() for _ in range(repeats)]
-    cpu, memory = min(run.cpu for run in runs), max(run.memory for run in runs)
+    cpu, memory = min(run.cpu for run in runs) - _startup_cpu(), max(run.memory for run in runs)
     ratio = cpu / trial.bytes_moved / _floor_cpu_per_byte(case.shape)
     print(f"{case.title}: {cpu:.3f} s CPU, {ratio:.2f}× the floor", file=sys.stderr)
     return Finding(case.title, trial.bytes_moved, cpu, ratio, memory, 64e6 + 4 * max(map(len, case.shape.block)))
