@@ -245,10 +245,11 @@ std::span<const JsonWriter::Key> JsonWriter::plan_keys(const Shape& shape) {
 
   const char* next = text;
   for (Key& key : keys) key.text = std::exchange(next, next + key.size);
+  // A merge sort, since numbered names, such as c1 to c999, drive a quicksort to its worst case.
   if (style_ == JsonStyle::conduit) {
-    std::ranges::sort(keys, {}, [](const Key& key) { return std::string_view(key.text, key.size); });
+    std::ranges::stable_sort(keys, {}, [](const Key& key) { return std::string_view(key.text, key.size); });
   } else if (style_ == JsonStyle::go) {
-    std::ranges::sort(keys, {}, [&](const Key& key) { return shape.names[key.index]; });
+    std::ranges::stable_sort(keys, {}, [&](const Key& key) { return shape.names[key.index]; });
   }
   if (!keys.empty()) text[keys.front().text - text] = '{';
   return keys;

@@ -1,7 +1,7 @@
 #include "formats/debezium/conduit_schema.hpp"
 
+#include <algorithm>
 #include <cmath>
-#include <map>
 
 #include "core/decimal.hpp"
 #include "core/number.hpp"
@@ -14,13 +14,6 @@ bool double_keeps(std::string_view digits, Arena& arena) {
   if (digits.size() <= 15 && digits.find_first_of("eE") == std::string_view::npos) return true;
   const std::optional<double> number = parse_number<double>(digits);
   return number && std::isfinite(*number) && std::is_eq(decimal::compare(digits, decimal::from_float(*number, arena)));
-}
-
-bool declares(const TableSchema* table, std::size_t likely_place, std::string_view name) {
-  if (table == nullptr) return false;
-  const bool is_in_place = likely_place < table->columns.size() && table->columns[likely_place].name == name;
-  const Column* const column = is_in_place ? &table->columns[likely_place] : table->find(name);
-  return column != nullptr && column->type.kind != DeclaredType::Kind::undeclared;
 }
 
 /// Anything but a finite number stays as it is.
@@ -41,15 +34,21 @@ SchemaInferrer::Described SchemaInferrer::describe(Value value, const TableSchem
   for (const Step& step : outline_) hash = hash * 31 + step.shape_id + static_cast<std::uint64_t>(step.kind);
   Known& known = known_[hash % known_.size()];
   if (known.outline != outline_) {
-    std::size_t next = 0;
-    known = {outline_, render(next)};
+    Buffer text;
+    render(0, text);
+    known.outline = outline_;
+    known.text = text.view();
   }
   return {value, known.text};
 }
 
 Value SchemaInferrer::visit(Value value, bool is_declared, const TableSchema* table, ValuePool& values) {
-  if (value.is(Type::map)) return visit_map(value, table, values);
-  if (value.is(Type::list)) return visit_list(value, values);
+  if (value.is(Type::map) || value.is(Type::list)) {
+    const std::size_t step = outline_.size();
+    value = value.is(Type::map) ? visit_map(value, table, values) : visit_list(value, values);
+    outline_[step].size = outline_.size() - step;
+    return value;
+  }
   outline_.push_back({kind_of(value, is_declared, values)});
   return outline_.back().kind == Kind::string ? number_as_text(value, values) : value;
 }
@@ -58,12 +57,22 @@ Value SchemaInferrer::visit_map(Value map, const TableSchema* table, ValuePool& 
   const Shape& shape = map.shape();
   outline_.push_back({Kind::structure, shape.id, &shape});
   const ValuePool::NewMap copy = values.new_map(shape);
+  if (table != nullptr) find_declared(shape, *table);
   for (std::size_t place = 0; place < copy.slots.size(); ++place) {
-    const Value item = map.items()[place];
-    copy.slots[place] =
-        visit(item, expr::is_number(item) && declares(table, place, shape.names[place]), nullptr, values);
+    copy.slots[place] = visit(map.items()[place], table != nullptr && is_declared_[place], nullptr, values);
   }
   return copy.map;
+}
+
+void SchemaInferrer::find_declared(const Shape& shape, const TableSchema& table) {
+  // A shape's id stands for one batch, in which a table keeps its address.
+  if (std::exchange(table_, &table) != &table) places_ = {};
+  is_declared_.assign(shape.names.size(), false);
+  const Column* column = table.columns.data();
+  for (const std::size_t place : places_.in(shape, table)) {
+    if (place != Shape::absent) is_declared_[place] = column->type.kind != DeclaredType::Kind::undeclared;
+    ++column;
+  }
 }
 
 Value SchemaInferrer::visit_list(Value list, ValuePool& values) {
@@ -114,32 +123,42 @@ SchemaInferrer::Kind SchemaInferrer::kind_of(Value scalar, bool is_declared, Val
   }
 }
 
-std::string SchemaInferrer::render(std::size_t& next) const {
-  const Step step = outline_[next++];
-  switch (step.kind) {
-    case Kind::float32: return R"({"type":"float")";
-    case Kind::float64: return R"({"type":"double")";
-    case Kind::int64: return R"({"type":"int64")";
-    case Kind::string: return R"({"type":"string")";
-    case Kind::boolean: return R"({"type":"boolean")";
-    case Kind::null: return R"({"type":"string","optional":true)";
-    case Kind::bytes: return R"({"type":"bytes","optional":true)";
-    case Kind::array: return R"({"type":"array","optional":true,"items":)" + render(next) + "}";
-    case Kind::structure: break;
+void SchemaInferrer::render(std::size_t step, Buffer& out) const {
+  switch (outline_[step].kind) {
+    case Kind::float32: return out.append(R"({"type":"float")");
+    case Kind::float64: return out.append(R"({"type":"double")");
+    case Kind::int64: return out.append(R"({"type":"int64")");
+    case Kind::string: return out.append(R"({"type":"string")");
+    case Kind::boolean: return out.append(R"({"type":"boolean")");
+    case Kind::null: return out.append(R"({"type":"string","optional":true)");
+    case Kind::bytes: return out.append(R"({"type":"bytes","optional":true)");
+    case Kind::array:
+      out.append(R"({"type":"array","optional":true,"items":)");
+      render(step + 1, out);
+      return out.append('}');
+    case Kind::structure: out.append(R"({"type":"struct","optional":true)"); return render_fields(step, out);
   }
-  std::map<std::string_view, std::string> fields;
-  for (const std::string_view name : step.shape->names) fields[name] = render(next);
-  Buffer text(R"({"type":"struct","optional":true)");
+}
+
+void SchemaInferrer::render_fields(std::size_t step, Buffer& out) const {
+  const std::span<const std::string_view> names = outline_[step].shape->names;
+  std::vector<std::pair<std::string_view, std::size_t>> fields;
+  fields.reserve(names.size());
+  for (std::size_t next = step + 1; const std::string_view name : names) {
+    fields.emplace_back(name, next);
+    next += outline_[next].size;
+  }
+  // Numbered names, such as c1 to c999, drive a quicksort to its worst case.
+  std::ranges::stable_sort(fields);
   std::string_view lead = R"(,"fields":[)";
-  for (const auto& [name, schema] : fields) {
-    text.append(std::exchange(lead, ","));
-    text.append(schema);
-    text.append(R"(,"field":)");
-    append_json_string(text, name, JsonStyle::conduit);
-    text.append('}');
+  for (const auto& [name, first_step] : fields) {
+    out.append(std::exchange(lead, ","));
+    render(first_step, out);
+    out.append(R"(,"field":)");
+    append_json_string(out, name, JsonStyle::conduit);
+    out.append('}');
   }
-  if (!fields.empty()) text.append(']');
-  return std::string(text.view());
+  if (!fields.empty()) out.append(']');
 }
 
 }  // namespace penstock::debezium

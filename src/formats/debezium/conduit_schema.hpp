@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/column_places.hpp"
 #include "core/json_writer.hpp"
 #include "core/value_pool.hpp"
 
@@ -31,6 +32,7 @@ class SchemaInferrer {
     Kind kind = Kind::null;
     std::uint64_t shape_id = 0;
     const Shape* shape = nullptr;
+    std::size_t size = 1;  // In steps, with those of its parts.
     bool operator==(const Step&) const = default;
   };
   struct Known {
@@ -42,10 +44,16 @@ class SchemaInferrer {
   Value visit_map(Value map, const TableSchema* table, ValuePool& values);
   Value visit_list(Value list, ValuePool& values);
   Kind kind_of(Value scalar, bool is_declared, ValuePool& values);
-  std::string render(std::size_t& next) const;
+  /// Fills `is_declared_`.
+  void find_declared(const Shape& shape, const TableSchema& table);
+  void render(std::size_t step, Buffer& out) const;
+  void render_fields(std::size_t step, Buffer& out) const;
 
   std::vector<Step> outline_;
   std::array<Known, 16> known_;
+  const TableSchema* table_ = nullptr;
+  ColumnPlaces places_;
+  std::vector<bool> is_declared_;  // By the table, for each field of the row in work.
   JsonWriter json_;
 };
 

@@ -48,9 +48,13 @@ Result<Value> TablePlan::row_of(Value row, Image image, ValuePool& values) {
   if (row.is_null_or_missing()) return Value();
   if (!row.is(Type::map)) return record_error("the debezium format needs rows, not raw data", "decode it first");
   Layout& layout = image == Image::before ? before_ : after_;
-  if (layout.shape_id != row.shape().id) PENSTOCK_TRY(find_columns(row.shape(), layout));
+  const std::span<const std::size_t> places = layout.places.in(row.shape(), table_);
+  if (const auto stray = layout.places.stray()) {
+    return in_field(record_error("it is no column of the table", "declare it, or remove it"), *stray);
+  }
+  layout.data.resize(columns_.size());
   for (std::size_t index = 0; index < columns_.size(); ++index) {
-    const std::size_t place = layout.places[index];
+    const std::size_t place = places[index];
     const Value value = place == Shape::absent ? Value::missing() : row.items()[place];
     const Result<Value> datum = columns_[index].datum_of(value, image, values);
     if (!datum.ok()) [[unlikely]] {
@@ -59,19 +63,6 @@ Result<Value> TablePlan::row_of(Value row, Image image, ValuePool& values) {
     layout.data[index] = *datum;
   }
   return Value::of_list(layout.data);
-}
-
-Status TablePlan::find_columns(const Shape& shape, Layout& layout) const {
-  for (const std::string_view name : shape.names) {
-    if (table_.find(name) == nullptr) {
-      return in_field(record_error("it is no column of the table", "declare it, or remove it"), name);
-    }
-  }
-  layout.places.clear();
-  for (const Column& column : table_.columns) layout.places.push_back(shape.index_of(column.name));
-  layout.data.resize(columns_.size());
-  layout.shape_id = shape.id;
-  return {};
 }
 
 Value TablePlan::key_of(Value row, ValuePool& values) const {

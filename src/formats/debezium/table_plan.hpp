@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/column_places.hpp"
 #include "formats/debezium/column_mapping.hpp"
 #include "formats/debezium/part_writer.hpp"
 
@@ -29,12 +30,9 @@ class TablePlan {
  private:
   /// Where the columns stand in the rows of one image, and room for their data.
   struct Layout {
-    std::uint64_t shape_id = 0;
-    std::vector<std::size_t> places;
+    ColumnPlaces places;
     std::vector<Value> data;
   };
-
-  Status find_columns(const Shape& shape, Layout& layout) const;
 
   TableSchema table_;
   std::string topic_;

@@ -65,13 +65,12 @@ Result<std::span<const Value>> KnownTable::columns_of(Value image, ValuePool& va
     ordered_shape_id_ = shape.id;
     return image.items();
   }
-  const std::span row(values.arena().allocate<Value>(absent_row_.size()), absent_row_.size());
-  std::ranges::copy(absent_row_, row.begin());
-  for (std::size_t place = 0; place < shape.names.size(); ++place) {
-    const Column* const column = declared_.find(shape.names[place]);
-    if (column == nullptr) return no_type(shape.names[place]);
-    row[static_cast<std::size_t>(column - declared_.columns.data())] = image.items()[place];
-  }
+  const std::span<const std::size_t> places = places_.in(shape, declared_);
+  if (const auto stray = places_.stray()) return no_type(*stray);
+  const std::span row(values.arena().allocate<Value>(places.size()), places.size());
+  std::ranges::transform(places, row.begin(), [&](std::size_t place) {
+    return place == Shape::absent ? Value::missing() : image.items()[place];
+  });
   return std::span<const Value>(row);
 }
 

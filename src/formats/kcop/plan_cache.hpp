@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "core/column_places.hpp"
 #include "formats/kcop/table_plan.hpp"
 
 namespace penstock::kcop {
@@ -54,6 +55,7 @@ class KnownTable {
   std::string schema_name_;
   std::uint64_t generation_ = 0;
   std::uint64_t ordered_shape_id_ = 0;
+  ColumnPlaces places_;  // In the last shape that was not in order.
   std::vector<Value> absent_row_;
   std::vector<OpenColumn> open_columns_;
   std::vector<const TablePlan*> plans_;
