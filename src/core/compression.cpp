@@ -1,10 +1,11 @@
-#include <libdeflate.h>
+#include <isa-l/igzip_lib.h>
 #include <zstd.h>
 
 #define ZLIB_CONST
 #include <zlib.h>
 
 #include <algorithm>
+#include <array>
 #include <new>
 #include <stdexcept>
 
@@ -15,7 +16,6 @@ namespace penstock {
 namespace {
 
 struct Release {
-  void operator()(libdeflate_compressor* compressor) const { libdeflate_free_compressor(compressor); }
   void operator()(ZSTD_CCtx* context) const { ZSTD_freeCCtx(context); }
   void operator()(ZSTD_DCtx* context) const { ZSTD_freeDCtx(context); }
 };
@@ -29,6 +29,31 @@ std::unique_ptr<T, Release> owned(T* object) {
 Error damaged(std::string_view kind, std::string_view reason) {
   return fatal_error("the " + std::string(kind) + " data is damaged: " + std::string(reason),
                      "replace the file, or rename it if it is not compressed");
+}
+
+/// ISA-L counts bytes in 32 bits. Its level 1 is about four times as fast as libdeflate's 3, for a tenth more bytes.
+void deflate_as(std::uint16_t wrapper, std::string_view bytes, Buffer& out) {
+  struct Deflater {
+    isal_zstream stream;
+    std::array<std::uint8_t, ISAL_DEF_LVL1_DEFAULT> memory;
+  };
+  thread_local const auto deflater = std::make_unique<Deflater>();
+  isal_zstream& stream = deflater->stream;
+  isal_deflate_stateless_init(&stream);
+  stream.level = 1;
+  stream.level_buf = deflater->memory.data();
+  stream.level_buf_size = ISAL_DEF_LVL1_DEFAULT;
+  stream.gzip_flag = wrapper;
+  stream.end_of_stream = 1;
+  stream.next_in = reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));  // It only reads them.
+  stream.avail_in = static_cast<std::uint32_t>(bytes.size());
+  // What does not shrink is stored, at five bytes for each 64 KiB.
+  const std::size_t room = bytes.size() + bytes.size() / 1024 + 1024;
+  char* const to = out.room(room);
+  stream.next_out = reinterpret_cast<std::uint8_t*>(to);
+  stream.avail_out = static_cast<std::uint32_t>(room);
+  if (isal_deflate_stateless(&stream) != COMP_OK) throw std::logic_error("deflated bytes do not fit their bound");
+  out.advance_to(to + stream.total_out);
 }
 
 class Gunzip final : public Transcoder {
@@ -97,11 +122,11 @@ Compression compression_of(std::string_view path) {
 
 void compress(Compression compression, std::string_view bytes, Buffer& out) {
   if (compression == Compression::gzip) {
-    constexpr int level = 3;  // Near the size that gzip's default gives, several times as fast.
-    thread_local const auto compressor = owned(libdeflate_alloc_compressor(level));
-    const std::size_t room = libdeflate_gzip_compress_bound(compressor.get(), bytes.size());
-    char* const to = out.room(room);
-    out.advance_to(to + libdeflate_gzip_compress(compressor.get(), bytes.data(), bytes.size(), to, room));
+    constexpr std::size_t member_bytes = std::size_t{1} << 30;
+    do {
+      deflate_as(IGZIP_GZIP, bytes.substr(0, member_bytes), out);
+      bytes.remove_prefix(std::min(bytes.size(), member_bytes));
+    } while (!bytes.empty());
   } else if (compression == Compression::zstd) {
     thread_local const auto context = owned(ZSTD_createCCtx());
     ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
@@ -114,6 +139,8 @@ void compress(Compression compression, std::string_view bytes, Buffer& out) {
     out.append(bytes);
   }
 }
+
+void append_deflated(std::string_view bytes, Buffer& out) { deflate_as(IGZIP_DEFLATE, bytes, out); }
 
 std::unique_ptr<Transcoder> make_decompressor(Compression compression) {
   if (compression == Compression::gzip) return std::make_unique<Gunzip>();

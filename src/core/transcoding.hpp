@@ -29,6 +29,8 @@ enum class Compression : std::uint8_t { none, gzip, zstd };
 Compression compression_of(std::string_view path);
 /// Appends one gzip member or zstd frame. Any number of them in a row read as one stream.
 void compress(Compression compression, std::string_view bytes, Buffer& out);
+/// Appends a bare deflate stream of up to 2 GiB of `bytes`.
+void append_deflated(std::string_view bytes, Buffer& out);
 /// Requires a compression other than none.
 std::unique_ptr<Transcoder> make_decompressor(Compression compression);
 

@@ -52,6 +52,16 @@ def test_a_file_that_is_cut_short_is_reported_and_goes_on_once_it_is_whole(penst
 
 
 @each_codec
+@pytest.mark.parametrize("size", [1, 65_535, 3_000_000])
+def test_bytes_that_do_not_shrink_are_written_whole(penstock, ending, size):
+    line = random.Random(size).randbytes(size).replace(b"\n", b" ") + b"\n"
+    penstock.write("in.txt", line)
+    penstock.pipeline(source("in.txt"), destination(f"out.{ending}", format="lines"))
+    penstock.once()
+    assert CODECS[ending][1]((penstock.folder / f"out.{ending}").read_bytes()) == line
+
+
+@each_codec
 def test_damage_stops_the_run_after_the_records_before_it(penstock, ending):
     copy_rows(penstock, f"in.{ending}")
     penstock.write(f"in.{ending}", pack(ending, ROWS[:5]) + b"this is not compressed")

@@ -91,11 +91,7 @@ std::optional<Codec> codec_named(std::string_view name) {
 
 void compress_block(Codec codec, std::string_view data, Buffer& out) {
   if (codec == Codec::deflate) {
-    constexpr int level = 3;
-    thread_local const auto deflater = owned(libdeflate_alloc_compressor(level), libdeflate_free_compressor);
-    const std::size_t room = libdeflate_deflate_compress_bound(deflater.get(), data.size());
-    char* const to = out.room(room);
-    out.advance_to(to + libdeflate_deflate_compress(deflater.get(), data.data(), data.size(), to, room));
+    append_deflated(data, out);
   } else if (codec == Codec::snappy) {
     char* const to = out.room(snappy::MaxCompressedLength(data.size()));
     std::size_t size = 0;
