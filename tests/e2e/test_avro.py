@@ -485,3 +485,16 @@ def test_plain_csv_columns_are_written_as_text(penstock):
     penstock.once()
     with (penstock.folder / "out.avro").open("rb") as file:
         assert list(fastavro.reader(file)) == [{"a": "007", "b": None}, {"a": "1", "b": "x"}]
+
+
+def test_fields_of_like_types_keep_their_own_figures_and_branches(penstock):
+    cents, mills = ({"type": "bytes", "logicalType": "decimal", "precision": 9, "scale": scale} for scale in (2, 3))
+    types = [cents, mills, cents, ["null", cents], [cents, "null"], ["null", mills], "long", ["null", "long"]]
+    schema = record(**{f"f{number}": kind for number, kind in enumerate(types)})
+    row = '{"f0":1.25,"f1":1.250,"f2":2.50,"f3":null,"f4":3.75,"f5":0.125,"f6":6,"f7":7}'
+    convert(penstock, [row], schema=schema)
+    with (penstock.folder / "out.avro").open("rb") as file:
+        assert list(fastavro.reader(file)) == [json.loads(row, parse_float=Decimal)]
+    penstock.pipeline(avro(source, "out.avro"), destination("back.jsonl", "back", format="json"))
+    penstock.once()
+    assert penstock.lines("back.jsonl") == [row]

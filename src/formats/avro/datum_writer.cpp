@@ -24,6 +24,10 @@ bool is_nested(const Node& type) { return type.kind == Kind::record || type.kind
     append_sized(out, value.chars());
     return true;
   }
+  if (type.kind == Kind::int64 && type.logical == Logical::none && value.is(Type::integer)) {
+    append_long(out, value.integer());
+    return true;
+  }
   if (is_nested(type)) return write_nested(type, value, out);
   const Misfit misfit = write_scalar(type, value, values_->arena(), out);
   return misfit == Misfit::none || fail(explain(misfit, type, value));
@@ -41,16 +45,22 @@ bool DatumWriter::write_nested(const Node& type, Value value, Buffer& out) {
   return type.kind == Kind::record ? write_record(type, value, out) : write_items(type, value, out);
 }
 
-DatumWriter::Plan DatumWriter::plan_for(const Node& record, const Shape& shape) {
+inline DatumWriter::Plan DatumWriter::plan_for(const Node& record, const Shape& shape) {
   Plan& plan = plans_[record.index];
-  if (plan.shape_id == shape.id) [[likely]] {
-    return plan;
+  if (plan.shape_id != shape.id) [[unlikely]] {
+    plan = make_plan(record, shape);
   }
+  return plan;
+}
+
+DatumWriter::Plan DatumWriter::make_plan(const Node& record, const Shape& shape) {
   auto* const sources = values_->arena().allocate<std::size_t>(record.members.size());
   std::fill_n(sources, record.members.size(), Shape::absent);
-  plan = {shape.id, sources};
+  Plan plan{shape.id, sources};
   for (std::size_t index = shape.names.size(); index-- > 0;) {
-    const std::optional<std::size_t> position = record.position_of(shape.names[index]);
+    const std::string_view name = shape.names[index];
+    const bool is_in_place = index < record.members.size() && bytes::equal(record.members[index].column, name);
+    const std::optional<std::size_t> position = is_in_place ? index : record.position_of(name);
     (position ? sources[*position] : plan.stray) = index;
   }
   return plan;

@@ -28,6 +28,7 @@ class DatumWriter {
   };
 
   Plan plan_for(const Node& record, const Shape& shape);
+  Plan make_plan(const Node& record, const Shape& shape);
   bool has_fields_of(const Node& record, const Shape& shape);
 
   bool write_value(const Node& type, Value value, Buffer& out);

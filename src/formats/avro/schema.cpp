@@ -112,12 +112,30 @@ Status read_logical_type(Node& node) {
   return {};
 }
 
+bool is_primitive(Value json) {
+  const Value type = json.is(Type::map) ? json.find("type") : json;
+  return type.is(Type::text) && kind_named(type.chars()).value_or(Kind::record) <= Kind::string;
+}
+
 /// Recurses no deeper than the JSON, which its reader has limited.
 class Parser {
  public:
   explicit Parser(std::deque<Node>& nodes) : nodes_(nodes) {}
 
+  /// Primitives and unions of them that are spelled alike share a node, so that a wide record's fit the cache.
   Result<const Node*> parse(Value json, std::string_view space) {
+    const bool can_be_shared =
+        json.is(Type::list) ? std::ranges::all_of(json.items(), is_primitive) : is_primitive(json);
+    if (!can_be_shared) return parse_anew(json, space);
+    spelling_.clear();
+    PENSTOCK_TRY(json_.write(json, spelling_));
+    const Node*& known = shared_[std::string(spelling_.view())];
+    if (known == nullptr) known = PENSTOCK_TRY(parse_anew(json, space));
+    return known;
+  }
+
+ private:
+  Result<const Node*> parse_anew(Value json, std::string_view space) {
     if (json.is(Type::list)) return parse_union(json, space);
     const Value type = json.is(Type::map) ? json.find("type") : json;
     if (type.is(Type::map) || type.is(Type::list)) return parse(type, space);
@@ -132,7 +150,6 @@ class Parser {
     return &node;
   }
 
- private:
   Node& add(Kind kind, Value json) {
     return nodes_.emplace_back(Node{.kind = kind, .index = nodes_.size(), .json = json});
   }
@@ -197,6 +214,7 @@ class Parser {
   Status parse_members(Node& node) {
     std::unordered_set<std::string_view> names;
     const Value fields = PENSTOCK_TRY(required(node.json, "fields", Type::list));
+    node.members.reserve(fields.items().size());
     for (const Value field : fields.items()) {
       const std::string_view name = PENSTOCK_TRY(required(field, "name", Type::text)).chars();
       if (!names.insert(name).second) return config_error("the field " + quoted(name) + " appears twice");
@@ -213,6 +231,9 @@ class Parser {
 
   std::deque<Node>& nodes_;
   std::unordered_map<std::string_view, const Node*> named_;
+  std::unordered_map<std::string, const Node*> shared_;  // By spelling.
+  JsonWriter json_;
+  Buffer spelling_;
 };
 
 }  // namespace
