@@ -258,6 +258,17 @@ def test_broken_json_records_spare_their_neighbours(penstock, content):
     assert penstock.lines("out.jsonl") == ['{"n":1}', '{"n":3}']
 
 
+def test_json_lines_longer_than_a_read_keep_their_ends(penstock):
+    filling = "x" * 700_000
+    good = ['{"n":0}', f'{{"a":"{filling}"}}', f'{{"b":["{filling}"]}}', '{"n":1}']
+    penstock.write("in.jsonl", text([*good[:2], f'{{"cut":"{filling}', *good[2:]]))
+    ends = source("in.jsonl", format="json"), destination("out.jsonl", format="json")
+    penstock.pipeline(*ends, dead_letters=dead_letters_to("dead.jsonl"))
+    penstock.once()
+    assert penstock.lines("out.jsonl") == good
+    assert len(penstock.lines("dead.jsonl")) == 1
+
+
 def test_a_line_over_the_limit_is_one_error_and_later_lines_arrive(penstock):
     long_line = "x" * 700_000
     penstock.write("in.log", text(["before", long_line, "after"]))

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/bytes.hpp"
+#include "core/limits.hpp"
 #include "core/text.hpp"
 
 namespace penstock {
@@ -130,7 +131,7 @@ class JsonFramer final : public Framer {
   Frame next(std::string_view bytes, More more) override {
     if (!scanner_) {
       if (line_per_record_ && bytes.front() == '{') {
-        if (const auto line = whole_line_object(bytes)) return *line;
+        if (const auto line = whole_line_object(bytes, more)) return *line;
       }
       if (const auto filler = take_filler(bytes, more)) return *filler;
       scanner_.emplace(in_array_, line_per_record_, std::min(std::exchange(indent_, 0), max_indent));
@@ -156,11 +157,17 @@ class JsonFramer final : public Framer {
   }
 
  private:
-  /// Once a file has shown one record a line, finding the line's end is enough.
-  static std::optional<Frame> whole_line_object(std::string_view bytes) {
-    const std::size_t end = bytes.find('\n');
-    if (end == std::string_view::npos || !ends_with_brace(bytes.substr(0, end))) return std::nullopt;
-    return Frame{Frame::Kind::record, end, end + 1, 1};
+  /// Once a file has shown one record a line, finding the line's end is enough. Nothing if a scanner has to decide.
+  std::optional<Frame> whole_line_object(std::string_view bytes, More more) {
+    const std::size_t end = bytes.find('\n', std::exchange(searched_, 0));
+    if (end != std::string_view::npos) {
+      if (!ends_with_brace(bytes.substr(0, end))) return std::nullopt;
+      return Frame{Frame::Kind::record, end, end + 1, 1};
+    }
+    // The front of a record over the limit may be dropped, so the scanner must see it before that.
+    if (more != More::coming || bytes.size() > limits().record_bytes) return std::nullopt;
+    searched_ = bytes.size();
+    return Frame{};
   }
 
   std::optional<Frame> take_filler(std::string_view bytes, More more) {
@@ -187,6 +194,7 @@ class JsonFramer final : public Framer {
   bool in_array_;
   bool line_per_record_;
   std::size_t indent_ = 0;
+  std::size_t searched_ = 0;             // Of a line that has not ended yet.
   std::optional<ValueScanner> scanner_;  // Of a value that has not ended yet.
 };
 
