@@ -41,7 +41,10 @@ class RecordMaker {
   void start_batch(std::string_view source_id, ValuePool& values);
   Status fill(Record& record, Random& random, ValuePool& values);
 
-  [[nodiscard]] std::size_t file_bytes() const { return file_content_.size(); }
+  /// About the memory that one image takes.
+  [[nodiscard]] std::size_t image_bytes() const {
+    return file_content_.size() + collection_.fields.size() * sizeof(Value);
+  }
 
  private:
   RecordMaker(Collection collection, std::string position_prefix, std::string file_content)

@@ -60,13 +60,13 @@ class GeneratorSource final : public Source {
     if (context_.once && schedule_.record_count == 0) {
       return config_error("a generator with no recordCount never ends", "set recordCount, or run without --once");
     }
-    constexpr std::size_t batch_file_bytes = std::size_t{1} << 20;
+    constexpr std::size_t batch_bytes = std::size_t{512} << 10;
     batch_records_ = context_.batch_records;
     makers_.clear();
     for (const Collection& collection : collections_) {
       const std::string prefix = collections_.size() > 1 ? std::to_string(makers_.size()) : "";
       makers_.push_back(PENSTOCK_TRY(RecordMaker::open(collection, prefix)));
-      batch_records_ = std::min(batch_records_, 1 + batch_file_bytes / (1 + makers_.back().file_bytes()));
+      batch_records_ = std::min(batch_records_, 1 + batch_bytes / (1 + makers_.back().image_bytes()));
     }
     std::uint64_t last_epoch = 0;
     for (const Resume& partition : partitions) last_epoch = std::max(last_epoch, partition.furthest.epoch);
