@@ -4,6 +4,7 @@
 #include <atomic>
 #include <list>
 #include <mutex>
+#include <ranges>
 #include <set>
 
 #include "connectors/file/finding.hpp"
@@ -33,8 +34,10 @@ class FilesSource final : public Source {
     if (!reading_.context.once) watch_.emplace();
     const std::vector<FoundFile> found = PENSTOCK_TRY(search());
     // A mark with no note is from when the path was a stream.
-    std::vector<Resume> of_files = partitions;
-    std::erase_if(of_files, [](const Resume& resume) { return resume.furthest.note.empty(); });
+    std::vector<const Resume*> of_files;
+    for (const Resume& resume : partitions) {
+      if (!resume.furthest.note.empty()) of_files.push_back(&resume);
+    }
     PENSTOCK_TRY(resume_files(of_files, found));
     PENSTOCK_TRY(update_files(found));
     if (files_.empty()) PENSTOCK_TRY(report_no_files());
@@ -87,6 +90,13 @@ class FilesSource final : public Source {
     int watch = -1;
   };
 
+  // Only a compressed file can succeed one of another name, so these two spare comparing each pair of names.
+  using Departed = std::multimap<std::string, Entry*>;
+  struct Unclaimed {
+    std::map<std::string_view, const FoundFile*> by_name;
+    std::vector<const FoundFile*> compressed;
+  };
+
   Result<std::vector<FoundFile>> search() {
     if (watch_) watch_->watch_folder(folder_of(reading_.path));
     const Clock::time_point started = Clock::now();
@@ -97,21 +107,23 @@ class FilesSource final : public Source {
   }
 
   /// Gives null if the file went away since it was found; a later search finds what took its place.
-  Result<Entry*> add_file(const FoundFile& found, const std::string& name, std::span<Entry* const> departed = {}) {
+  Result<Entry*> add_file(const FoundFile& found, const std::string& name, const Departed& departed = {}) {
     Result<File> file = File::open(found.name, O_RDONLY);
     if (!file.ok() && !PENSTOCK_TRY(inspect_path(found.name))) return nullptr;
     if (!file.ok()) return file.error();
     if (PENSTOCK_TRY(file->inspect()).identity != found.identity) return nullptr;
     std::unique_ptr<Content> content = reading_.content_of(std::move(*file));
     Entry* entry = nullptr;
-    for (Entry* old : departed) {
-      if (entry != nullptr || !old->departed || !may_succeed(old->file.name(), name)) continue;
+    const auto [first, end] = compression_of(name) == Compression::none ? departed.equal_range(name)
+                                                                        : std::pair(departed.begin(), departed.end());
+    for (const auto& [old_name, old] : std::ranges::subrange(first, end)) {
+      if (entry != nullptr || !old->departed || !may_succeed(old_name, name)) continue;
       if (PENSTOCK_TRY(old->file.move_to(content, found.identity))) entry = old;
     }
     if (entry != nullptr) {
       by_identity_.erase(std::exchange(entry->identity, found.identity));
     } else {
-      if (std::ranges::any_of(departed, [&](Entry* old) { return old->file.name() == name; })) report_replaced(name);
+      if (departed.contains(name)) report_replaced(name);
       entry =
           &files_.emplace_back(Entry{FollowedFile(reading_, std::move(content), found.identity, name), found.identity});
     }
@@ -131,17 +143,21 @@ class FilesSource final : public Source {
   }
 
   /// Files that earlier runs began come first, oldest first, so that a rotated file precedes its successor.
-  Status resume_files(const std::vector<Resume>& partitions, const std::vector<FoundFile>& found) {
+  Status resume_files(std::span<const Resume* const> partitions, const std::vector<FoundFile>& found) {
     std::map<FileIdentity, std::string> names;
     for (const FoundFile& file : found) names.emplace(file.identity, file.name);
     std::vector<Bookmark> bookmarks;
     std::set<FileIdentity> claimed;
-    for (const Resume& resume : partitions) {
-      bookmarks.push_back(PENSTOCK_TRY(Bookmark::unpack(resume.furthest.note)));
+    for (const Resume* resume : partitions) {
+      bookmarks.push_back(PENSTOCK_TRY(Bookmark::unpack(resume->furthest.note)));
       claimed.insert(bookmarks.back().identity);
     }
-    std::vector<FoundFile> unclaimed = found;
-    std::erase_if(unclaimed, [&](const FoundFile& file) { return claimed.contains(file.identity); });
+    Unclaimed unclaimed;
+    for (const FoundFile& file : found) {
+      if (claimed.contains(file.identity)) continue;
+      unclaimed.by_name.emplace(file.name, &file);
+      if (compression_of(file.name) != Compression::none) unclaimed.compressed.push_back(&file);
+    }
     RenamedFiles renamed;
     for (std::size_t index = 0; index < partitions.size(); ++index) {
       const Bookmark& bookmark = bookmarks[index];
@@ -160,25 +176,32 @@ class FilesSource final : public Source {
 
       if (!file || by_identity_.contains(file->identity)) {
         if (bookmark.unfinished) warn(name + " went away before it was read to its end");
-        retired_.push_back(partitions[index].furthest.partition);
+        retired_.push_back(partitions[index]->furthest.partition);
         continue;
       }
       Entry* const entry = PENSTOCK_TRY(add_file(*file, name));
       if (entry == nullptr) return Error{Error::Kind::transient, file->name + " is being rotated"};
-      PENSTOCK_TRY(entry->file.resume(partitions[index]));
+      PENSTOCK_TRY(entry->file.resume(*partitions[index]));
       PENSTOCK_TRY(set_aside(*entry));
     }
     return {};
   }
 
-  Result<std::optional<FoundFile>> find_successor(const Bookmark& bookmark,
-                                                  std::span<const FoundFile> unclaimed) const {
+  Result<std::optional<FoundFile>> find_successor(const Bookmark& bookmark, const Unclaimed& unclaimed) const {
+    std::vector<const FoundFile*> candidates;
+    if (const auto same = unclaimed.by_name.find(bookmark.name); same != unclaimed.by_name.end()) {
+      candidates.push_back(same->second);
+    }
+    if (compression_of(bookmark.name) == Compression::none) {
+      std::ranges::copy_if(unclaimed.compressed, std::back_inserter(candidates),
+                           [&](const FoundFile* file) { return may_succeed(bookmark.name, file->name); });
+    }
     bool was_replaced = false;
-    for (const FoundFile& file : unclaimed) {
-      if (!may_succeed(bookmark.name, file.name) || by_identity_.contains(file.identity)) continue;
-      const auto content = reading_.content_of(PENSTOCK_TRY(File::open(file.name, O_RDONLY)));
-      if (PENSTOCK_TRY(bookmark.goes_on_in(*content))) return std::optional(file);
-      was_replaced = was_replaced || file.name == bookmark.name;
+    for (const FoundFile* file : candidates) {
+      if (by_identity_.contains(file->identity)) continue;
+      const auto content = reading_.content_of(PENSTOCK_TRY(File::open(file->name, O_RDONLY)));
+      if (PENSTOCK_TRY(bookmark.goes_on_in(*content))) return std::optional(*file);
+      was_replaced = was_replaced || file->name == bookmark.name;
     }
     if (was_replaced) report_replaced(bookmark.name);
     return std::optional<FoundFile>();
@@ -203,11 +226,11 @@ class FilesSource final : public Source {
       present.insert(file.identity);
       names.emplace(file.name, file.identity);
     }
-    std::vector<Entry*> departed;
+    Departed departed;
     for (Entry& entry : files_) {
       if (present.contains(entry.identity)) continue;
       entry.departed = entry.departed.value_or(Clock::now());
-      if (watch_) departed.push_back(&entry);
+      if (watch_) departed.emplace(entry.file.name(), &entry);
     }
     for (const FoundFile& file : found) {
       if (present.erase(file.identity) == 0) continue;  // A link to a file that is already there.
