@@ -54,6 +54,22 @@ def test_text_stays_as_written_and_children_are_always_lists(penstock):
     ]
 
 
+def test_an_element_is_not_taken_for_one_like_the_one_before(penstock):
+    contents = ["<a/><b/>", "<a/><b/>", "<b/><a/>", "<b/><b/>", "<b/>", "x<b/>", "<value/><b/>", "<value/>", ""]
+    rows = read(penstock, f"<r>{''.join(f'<e>{content}</e>' for content in contents)}</r>")
+    assert [list(row.items()) for row in rows] == [
+        [("a", [{}]), ("b", [{}])],
+        [("a", [{}]), ("b", [{}])],
+        [("b", [{}]), ("a", [{}])],
+        [("b", [{}, {}])],
+        [("b", [{}])],
+        [("value", "x"), ("b", [{}])],
+        [("value", [{}]), ("b", [{}])],
+        [("value", [{}])],
+        [],
+    ]
+
+
 def test_many_different_children_are_grouped(penstock):
     children = "".join(f"<c{n}>{turn}</c{n}>" for turn in "ab" for n in range(100))
     expected = {f"c{n}": [{"value": "a"}, {"value": "b"}] for n in range(100)}

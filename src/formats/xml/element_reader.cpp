@@ -197,24 +197,41 @@ Status ElementReader::on_end() {
 }
 
 Result<Value> ElementReader::build_map(const Open& element, Value text) {
+  if (last_shapes_.size() < open_.size()) last_shapes_.resize(open_.size(), text_shape_);
+  const Shape*& shape = last_shapes_[open_.size() - 1];
+  const std::span<Member> children = std::span(members_).subspan(element.first_child);
+  if (element.first_member == element.first_child && !text.is(Type::text)) {
+    if (const std::optional<Value> map = map_of_single_children(*shape, children)) return *map;
+  }
+
   names_.clear();
   slots_.clear();
   for (std::size_t index = element.first_member; index < element.first_child; ++index) {
     names_.push_back(members_[index].name);
     slots_.push_back(members_[index].value);
   }
-  const std::span<Member> children = std::span(members_).subspan(element.first_child);
   if (text.is(Type::text)) {
     const bool is_taken = std::ranges::find(children, field_name::text, &Member::name) != children.end();
     names_.push_back(is_taken ? field_name::displaced_text : field_name::text);
     slots_.push_back(text);
   }
   add_children(children);
-
-  if (last_shapes_.size() < open_.size()) last_shapes_.resize(open_.size(), text_shape_);
-  const Shape*& shape = last_shapes_[open_.size() - 1];
   if (!shape->has_names(names_)) shape = PENSTOCK_TRY(values_->shape(names_));
   return values_->map(*shape, slots_);
+}
+
+std::optional<Value> ElementReader::map_of_single_children(const Shape& shape, std::span<const Member> children) {
+  const auto is_same = [](std::string_view left, std::string_view right) {
+    return left.size() == right.size() && (left.data() == right.data() || bytes::equal(left, right));
+  };
+  if (!std::ranges::equal(shape.names, children, is_same, {}, &Member::name)) return std::nullopt;
+  const auto [map, slots] = values_->new_map(shape);
+  auto* const items = values_->arena().allocate<Value>(children.size());
+  for (std::size_t index = 0; index < children.size(); ++index) {
+    items[index] = children[index].value;
+    slots[index] = Value::of_list({items + index, 1});
+  }
+  return map;
 }
 
 /// Adds a list for each name, in the order of first appearance.

@@ -54,6 +54,8 @@ class ElementReader final : private Parser::Listener {
   std::string_view plain_name(std::string_view local);
   Result<AnnotationId> add_attributes(const StartTag& tag);
   Result<Value> build_map(const Open& element, Value text);
+  /// The map for children alone, if they have the names of `shape` in its order and so none repeats.
+  std::optional<Value> map_of_single_children(const Shape& shape, std::span<const Member> children);
   void add_children(std::span<Member> children);
   std::size_t group_of(std::string_view name, std::size_t first_field);
 
