@@ -1,6 +1,7 @@
 #include "formats/kcop/encodings.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "core/base64.hpp"
@@ -10,13 +11,21 @@
 namespace penstock::kcop {
 namespace {
 
-char* write_escape(char* to, unsigned char code) {
-  constexpr std::string_view controls = "\"\\\b\f\n\r\t";
+/// For each byte that has a short escape, the letter after the backslash.
+constexpr auto escape_letters = [] {
+  constexpr std::string_view bytes = "\"\\\b\f\n\r\t";
   constexpr std::string_view letters = "\"\\bfnrt";
+  std::array<char, 256> all{};
+  for (std::size_t index = 0; index < bytes.size(); ++index)
+    all[static_cast<unsigned char>(bytes[index])] = letters[index];
+  return all;
+}();
+
+inline char* write_escape(char* to, unsigned char code) {
   constexpr std::string_view hex = "0123456789ABCDEF";
   *to++ = '\\';
-  if (const std::size_t short_form = controls.find(static_cast<char>(code)); short_form != std::string_view::npos) {
-    *to++ = letters[short_form];
+  if (escape_letters[code] != 0) {
+    *to++ = escape_letters[code];
     return to;
   }
   to = std::copy_n("u00", 3, to);
