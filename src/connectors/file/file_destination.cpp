@@ -38,7 +38,7 @@ class FileDestination final : public Destination {
       // A delivery with no bytes only moves a mark, and fits any file.
       if (!rest.front().bytes.empty()) PENSTOCK_TRY(make_fit(layout));
       const auto end = std::ranges::find_if(rest.subspan(1), [&](const Delivery& next) {
-        return rest.front().bytes.empty() || (!next.bytes.empty() && layout_of(next) != layout);
+        return !next.bytes.empty() && (rest.front().bytes.empty() || layout_of(next) != layout);
       });
       PENSTOCK_TRY(file_.append({rest.begin(), end}, !layout.header.empty(), written_));
     }
