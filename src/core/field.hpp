@@ -19,6 +19,10 @@ class Field {
   explicit Field(std::string_view name) : name_(name) {}
 
   [[nodiscard]] const std::string& name() const { return name_; }
+  void set_name(std::string_view name) {
+    name_ = name;
+    for (Plan& plan : plans_) plan.shape_id = 0;
+  }
 
   /// The field's place in `shape`, or `Shape::absent`.
   [[nodiscard]] std::size_t index_in(const Shape& shape) const { return plan_for(shape).index; }
@@ -37,8 +41,6 @@ class Field {
     (index == Shape::absent ? draft.slots.back() : draft.slots[index]) = value;
   }
   [[nodiscard]] Value erase(Value map, ValuePool& values) const;
-  /// The field keeps its place. Fails if `new_name` is taken; does nothing if the field is absent.
-  Result<Value> rename(Value map, std::string_view new_name, ValuePool& values) const;
 
  private:
   struct Plan {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/image_editor.hpp"
 #include "core/limits.hpp"
 #include "core/number.hpp"
 #include "core/text.hpp"
@@ -78,36 +79,8 @@ std::string FieldPath::text() const {
 }
 
 Result<Value> FieldPath::set(Value root, Value value, ValuePool& values) const {
-  return set_below(root, 0, value, values);
-}
-
-Result<Value> FieldPath::set_below(Value container, std::size_t depth, Value value, ValuePool& values) const {
-  if (depth == steps_.size()) return value;
-  const Step& step = steps_[depth];
-  if (!container.is(Type::map) && !(step.index && container.is(Type::list))) {
-    const std::string parent = FieldPath({steps_.begin(), steps_.begin() + static_cast<std::ptrdiff_t>(depth)}).text();
-    return record_error((parent.empty() ? "the image" : printable(parent)) + " is " +
-                            std::string(name_of(container.type())) + ", not a " + (step.index ? "list" : "map"),
-                        container.is_null_or_missing() ? "set it to emptyMap() or emptyList() first" : "");
-  }
-  const std::span<const Value> items = container.items();
-  const bool appends = step.index == items.size() && container.is(Type::list);
-  if (step.index >= items.size() && !appends) {
-    return record_error("index " + std::to_string(*step.index) + " is past the end of " +
-                        describe_count(items.size(), "item"));
-  }
-  const Value child = PENSTOCK_TRY(set_below(step.get(container), depth + 1, value, values));
-  if (!step.index) return step.field.set(container, child, values);
-  if (container.is(Type::map)) {
-    const auto [map, slots] = values.copy_map(container, 0);
-    slots[*step.index] = child;
-    return map;
-  }
-  const std::size_t size = items.size() + (appends ? 1 : 0);
-  const std::span slots(values.arena().allocate<Value>(size), size);
-  std::ranges::copy(items, slots.begin());
-  slots[*step.index] = child;
-  return Value::of_list(slots).annotated(container.annotation());
+  PENSTOCK_TRY(ImageEditor(root, 0, values).set(*this, value));
+  return root;
 }
 
 void append_path_step(std::string& path, std::string_view name, char quote) {

@@ -38,6 +38,7 @@ class FieldPath {
 
   [[nodiscard]] std::span<const Step> steps() const { return steps_; }
   void push(Step step) { steps_.push_back(std::move(step)); }
+  [[nodiscard]] Step& step(std::size_t depth) { return steps_[depth]; }
   void pop() { steps_.pop_back(); }
   /// Empty for the root.
   [[nodiscard]] std::string text() const;
@@ -54,8 +55,6 @@ class FieldPath {
   Result<Value> set(Value root, Value value, ValuePool& values) const;
 
  private:
-  Result<Value> set_below(Value container, std::size_t depth, Value value, ValuePool& values) const;
-
   std::vector<Step> steps_;
 };
 

@@ -109,11 +109,11 @@ Status Reference::erase(Record& record, ValuePool& values) const {
   return {};
 }
 
-Status Reference::rename(Record& record, std::string_view new_name, ValuePool& values) const {
-  if (path_.empty()) return cannot("rename");
-  record.*part() = PENSTOCK_TRY(edited(record.*part(), path_, false, values, [&](Value map, const Field& field) {
-    return field.rename(map, new_name, values);
-  }));
+Status Reference::edit_parent(Record& record, ValuePool& values,
+                              const std::function<Result<Value>(Value)>& edit) const {
+  if (path_.empty()) return cannot("edit what holds");
+  record.*part() =
+      PENSTOCK_TRY(edited(record.*part(), path_, false, values, [&](Value map, const Field&) { return edit(map); }));
   return {};
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -40,7 +41,8 @@ class Reference {
   /// Creates absent parents. At the root of the key or an image, text is stored as raw bytes.
   Status set(Record& record, Value value, ValuePool& values) const;
   Status erase(Record& record, ValuePool& values) const;
-  Status rename(Record& record, std::string_view new_name, ValuePool& values) const;
+  /// Replaces the map that holds the field by what `edit` makes of it, if there is such a map.
+  Status edit_parent(Record& record, ValuePool& values, const std::function<Result<Value>(Value)>& edit) const;
 
  private:
   Result<Value> resolve(const Record& record, ValuePool& values) const;

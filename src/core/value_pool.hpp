@@ -43,6 +43,10 @@ class ValuePool {
 
   /// Fails if a name repeats. The text of the names is not copied.
   Result<const Shape*> shape(std::span<const std::string_view> names) { return shapes_.intern(names, arena_); }
+  /// Requires that `shape` lacks the name, which is copied.
+  const Shape& shape_with(const Shape& shape, std::string_view name) {
+    return shapes_.extend(shape, arena_.copy(name), arena_);
+  }
 
   NewMap new_map(const Shape& shape, std::size_t spare = 0) {
     const std::size_t size = shape.names.size();

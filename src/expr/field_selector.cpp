@@ -65,7 +65,8 @@ bool FieldSelector::Step::matches_name(std::string_view name) const {
   if (!is_pattern) return name == pattern;
   if (pattern == "*") return true;
   // matched[n]: the pattern so far matches the first n bytes of the name.
-  std::vector<bool> matched(name.size() + 1);
+  thread_local std::vector<bool> matched;
+  matched.assign(name.size() + 1, false);
   matched[0] = true;
   for (const char wanted : pattern) {
     bool before = matched[0];
@@ -80,44 +81,62 @@ bool FieldSelector::Step::matches_name(std::string_view name) const {
   return matched.back();
 }
 
+std::span<const std::size_t> FieldSelector::Step::matches_in(const Shape& shape) const {
+  if (std::exchange(shape_id, shape.id) == shape.id) return matches;
+  matches.clear();
+  for (std::size_t place = 0; place < shape.names.size(); ++place) {
+    if (exact.index || matches_name(shape.names[place])) matches.push_back(place);
+  }
+  return matches;
+}
+
 Status FieldSelector::for_each(Scope& scope, const Visit& visit) const {
   if (plain_) return visit(*plain_);
   if (scope.image.is(Type::bytes))
     PENSTOCK_TRY(scope.peek(FieldPath({steps_.front().exact})));  // Says why it has none.
-  FieldPath path;
-  return walk(scope.image, path, scope, visit);
+  while (!path_.steps().empty()) path_.pop();                     // Left by a failure.
+  return walk(scope.image, scope, visit);
 }
 
-Status FieldSelector::walk(Value container, FieldPath& path, Scope& scope, const Visit& visit) const {
-  if (path.steps().size() == steps_.size()) return visit(path);
-  const Step& step = steps_[path.steps().size()];
-  if (!step.is_pattern) return enter(container, step.exact, path, scope, visit);
-  const bool is_map = container.is(Type::map);
-  if (!is_map && !(container.is(Type::list) && step.exact.index)) return {};
-  for (std::size_t index = 0; index < container.items().size(); ++index) {
-    const std::string_view name = is_map ? container.shape().names[index] : "";
-    if (step.exact.index || step.matches_name(name))
-      PENSTOCK_TRY(enter(container, {Field(name), index}, path, scope, visit));
+Status FieldSelector::walk(Value container, Scope& scope, const Visit& visit) const {
+  const std::size_t depth = path_.steps().size();
+  const Step& step = steps_[depth];
+  if (!step.is_pattern) {
+    const Value child = step.exact.get(container);
+    if (child.is(Type::missing)) return {};
+    path_.push(step.exact);
+    PENSTOCK_TRY(enter(child, scope, visit));
+  } else if (container.is(Type::map)) {
+    path_.push({});
+    for (const std::size_t place : step.matches_in(container.shape())) {
+      path_.step(depth).field.set_name(container.shape().names[place]);
+      path_.step(depth).index = place;
+      PENSTOCK_TRY(enter(container.items()[place], scope, visit));
+    }
+  } else if (container.is(Type::list) && step.exact.index) {
+    path_.push({});
+    for (std::size_t place = 0; place < container.items().size(); ++place) {
+      path_.step(depth).index = place;
+      PENSTOCK_TRY(enter(container.items()[place], scope, visit));
+    }
+  } else {
+    return {};
   }
+  path_.pop();
   return {};
 }
 
-Status FieldSelector::enter(Value container, FieldPath::Step step, FieldPath& path, Scope& scope,
-                            const Visit& visit) const {
-  const Value child = step.get(container);
-  if (child.is(Type::missing)) return {};
-  const std::optional<Expression>& condition = steps_[path.steps().size()].condition;
-  path.push(std::move(step));
-  scope.candidate = &path;
-  const Value verdict = condition ? PENSTOCK_TRY(condition->evaluate(scope)) : Value::of_boolean(true);
-  if (verdict.is(Type::unknown)) {
+Status FieldSelector::enter(Value child, Scope& scope, const Visit& visit) const {
+  const std::size_t depth = path_.steps().size();
+  if (const std::optional<Expression>& condition = steps_[depth - 1].condition) {
+    scope.candidate = &path_;
+    const Value verdict = PENSTOCK_TRY(condition->evaluate(scope));
     // A field that is itself unknown has nothing to replace. Passing over any other could leave it unmasked.
-    if (!child.is(Type::unknown)) return scope.unknown_field("that the condition on " + path.text() + " reads");
-  } else if (PENSTOCK_TRY(to_boolean(verdict))) {
-    PENSTOCK_TRY(walk(child, path, scope, visit));
+    if (verdict.is(Type::unknown) && !child.is(Type::unknown))
+      return scope.unknown_field("that the condition on " + path_.text() + " reads");
+    if (verdict.is(Type::unknown) || !PENSTOCK_TRY(to_boolean(verdict))) return {};
   }
-  path.pop();
-  return {};
+  return depth == steps_.size() ? visit(path_) : walk(child, scope, visit);
 }
 
 bool FieldSelector::may_touch(std::string_view column) const {

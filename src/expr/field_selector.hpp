@@ -12,6 +12,7 @@ namespace penstock::expr {
 
 /// A field path that may stand for many fields: `/*` is any name and `[*]` any index; within a name, `*` is one or more
 /// word characters and `?` is one; and `[${condition}]` after a step keeps the fields for which that holds.
+/// For one thread at a time.
 class FieldSelector {
  public:
   using Visit = std::function<Status(const FieldPath&)>;
@@ -37,14 +38,22 @@ class FieldSelector {
     bool is_pattern = false;
     std::optional<Expression> condition;
 
+    // The places whose names match, in the shape that came last.
+    mutable std::uint64_t shape_id = 0;
+    mutable std::vector<std::size_t> matches;
+
     [[nodiscard]] bool matches_name(std::string_view name) const;
+    [[nodiscard]] std::span<const std::size_t> matches_in(const Shape& shape) const;
   };
 
-  Status walk(Value container, FieldPath& path, Scope& scope, const Visit& visit) const;
-  Status enter(Value container, FieldPath::Step step, FieldPath& path, Scope& scope, const Visit& visit) const;
+  /// Goes through the members of `container` that the next step names. `path_` leads to `container`.
+  Status walk(Value container, Scope& scope, const Visit& visit) const;
+  /// `path_` leads to `child`.
+  Status enter(Value child, Scope& scope, const Visit& visit) const;
 
   std::vector<Step> steps_;
   std::optional<FieldPath> plain_;
+  mutable FieldPath path_;
 };
 
 }  // namespace penstock::expr

@@ -5,6 +5,7 @@
 
 #include "core/field_attributes.hpp"
 #include "core/field_path.hpp"
+#include "core/reshaping.hpp"
 #include "formats/opencdc/envelope.hpp"
 #include "formats/sdc/record.hpp"
 #include "formats/typed/typed_text.hpp"
@@ -212,7 +213,9 @@ RC_GTEST_PROP(TypedFormats, APrintedNameReadsBack, ()) {
 TEST(TypedFormats, ARenamedFieldIsWrittenWithItsAttributes) {
   ValuePool values;
   const Value cost = must(with_attribute(Value::of_decimal("1.50"), {"scale", "2"}, values));
-  const Value renamed = must(Field("old").rename(values.map({{"old", cost}}), "new", values));
+  FieldRenamer renamer;
+  renamer.add("old", "new");
+  const Value renamed = must(renamer.apply(values.map({{"old", cost}}), values));
   EXPECT_TRUE(contains(write_sdc({.after = renamed}, values), R"("attributes":{"scale":"2"},"sqpath":"/new")"));
 }
 

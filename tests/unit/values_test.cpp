@@ -5,6 +5,7 @@
 #include "core/base64.hpp"
 #include "core/field.hpp"
 #include "core/reference.hpp"
+#include "core/reshaping.hpp"
 #include "random.hpp"
 #include "support.hpp"
 
@@ -90,10 +91,6 @@ TEST(Field, EditsGiveNewMapsAndLeaveTheOldOneWhole) {
   EXPECT_EQ(to_json(Field("b").set(map, Value::of_text("x"), values)), R"({"a":1,"b":"x","c":null})");
   EXPECT_EQ(to_json(Field("0").set(map, Value(), values)), R"({"a":1,"b":2,"c":null,"0":null})");
   EXPECT_EQ(to_json(Field("b").erase(map, values)), R"({"a":1,"c":null})");
-  EXPECT_EQ(to_json(must(Field("a").rename(map, "x.y", values))), R"({"x.y":1,"b":2,"c":null})");
-  EXPECT_TRUE(identical(must(Field("absent").rename(map, "b", values)), map));
-  EXPECT_TRUE(contains(error_of(Field("a").rename(map, "c", values)), "already exists"));
-  EXPECT_TRUE(contains(error_of(Field("a").rename(map, "a", values)), "already exists"));
   EXPECT_EQ(to_json(map), R"({"a":1,"b":2,"c":null})");
 }
 
@@ -119,7 +116,9 @@ TEST(Annotation, FollowsAValueThroughCopyAndRenameButNotReplacement) {
   const auto get = [&](std::string_view reference) { return must(Reference(reference).get(record, values)); };
 
   must(Reference(".Key.copy.price").set(record, get(".Payload.After.cost"), values));
-  must(Reference(".Key.copy.price").rename(record, "total", values));
+  FieldRenamer renamer;
+  renamer.add("price", "total");
+  must(Reference(".Key.copy.price").edit_parent(record, values, [&](Value map) { return renamer.apply(map, values); }));
   must(Reference(".Payload.After.cost").set(record, Value::of_integer(2), values));
 
   EXPECT_EQ(get(".Key.copy.total").chars(), "1.50");
@@ -136,7 +135,7 @@ TEST(Reference, CreatesParentsOnlyWhenSetting) {
   const Reference deep(".Payload.Before.a.b");
   EXPECT_TRUE(must(deep.get(record, values)).is(Type::missing));
   must(deep.erase(record, values));
-  must(deep.rename(record, "c", values));
+  must(deep.edit_parent(record, values, [](Value map) { return map; }));
   EXPECT_TRUE(record.before.is(Type::null));
   must(deep.set(record, Value::of_integer(1), values));
   EXPECT_EQ(to_json(record.before), R"({"a":{"b":1}})");

@@ -1,6 +1,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/reshaping.hpp"
 #include "formats/opencdc/envelope.hpp"
 #include "pipeline/yaml.hpp"
 #include "plugin/destination.hpp"
@@ -62,7 +63,11 @@ class ConduitVectors : public Cases {
     if (operation == "get") return to_json(PENSTOCK_TRY(reference.get(record, values_)), JsonStyle::conduit);
     if (operation == "set") PENSTOCK_TRY(reference.set(record, test.find("value"), values_));
     if (operation == "delete") PENSTOCK_TRY(reference.erase(record, values_));
-    if (operation == "rename") PENSTOCK_TRY(reference.rename(record, test.find("to").chars(), values_));
+    if (operation == "rename") {
+      FieldRenamer renamer;
+      if (!reference.is_root()) renamer.add(reference.path().back().name(), test.find("to").chars());
+      PENSTOCK_TRY(reference.edit_parent(record, values_, [&](Value map) { return renamer.apply(map, values_); }));
+    }
     return wire_form(record);
   }
 

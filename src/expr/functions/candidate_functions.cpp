@@ -19,7 +19,12 @@ FieldPath parent_path(const Scope& scope) {
 }
 
 Value parent(const Scope& scope) {
-  return candidate(scope).steps().empty() ? Value() : parent_path(scope).get(scope.image);
+  const std::span<const FieldPath::Step> steps = candidate(scope).steps();
+  if (steps.empty()) return {};
+  Value container = scope.image;
+  for (const FieldPath::Step& step : steps.first(steps.size() - 1))
+    container = container.is(Type::unknown) ? Value::unknown() : step.get(container);
+  return container;
 }
 
 Result<Value> sibling(Scope& scope, std::string_view name) {

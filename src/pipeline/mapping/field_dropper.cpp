@@ -2,26 +2,24 @@
 
 #include <algorithm>
 
-#include "core/field.hpp"
+#include "core/reshaping.hpp"
 
 namespace penstock::mapping {
 namespace {
 
 struct FieldDropper {
-  std::vector<Field> fields;
+  FieldRemover remover;
 
-  Status process(Record& record, ValuePool& values) const {
+  Status process(Record& record, ValuePool& values) {
     for (Value* image : {&record.before, &record.after}) {
-      if (!image->is(Type::map)) continue;
-      for (const Field& field : fields) *image = field.erase(*image, values);
+      if (image->is(Type::map)) *image = remover.apply(*image, values);
     }
     return {};
   }
 
   [[nodiscard]] SchemaPtr output_schema(const SchemaPtr& input) const {
     TableSchema table = *input;
-    std::erase_if(table.columns,
-                  [&](const Column& column) { return std::ranges::count(fields, column.name, &Field::name) > 0; });
+    std::erase_if(table.columns, [&](const Column& column) { return remover.removes(column.name); });
     for (std::size_t& index : table.key)
       index = static_cast<std::size_t>(table.find(input->columns[index].name) - table.columns.data());
     return std::make_shared<const TableSchema>(std::move(table));
@@ -32,7 +30,7 @@ struct FieldDropper {
 
 ProcessorFactory make_field_dropper(const std::set<std::string>& names) {
   FieldDropper dropper;
-  for (const std::string& name : names) dropper.fields.emplace_back(name);
+  for (const std::string& name : names) dropper.remover.add(name);
   return ProcessorFactory::from(std::move(dropper));
 }
 

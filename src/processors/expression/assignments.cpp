@@ -41,10 +41,8 @@ FieldAssignment::FieldAssignment(const std::string& column, expr::Expression exp
 Status FieldAssignment::apply(expr::Scope& scope, ImageEditor& editor) const {
   if (compute_) return editor.set(*target_.plain(), PENSTOCK_TRY(compute_(scope)));
   Value shared = Value::missing();  // All fields that match get one result.
-  Status status =
-      target_.plain()
-          ? assign(*target_.plain(), shared, scope, editor)
-          : target_.for_each(scope, [&](const FieldPath& path) { return assign(path, shared, scope, editor); });
+  const auto visit = [&](const FieldPath& path) { return assign(path, shared, scope, editor); };
+  Status status = target_.plain() ? visit(*target_.plain()) : target_.for_each(scope, std::cref(visit));
   scope.candidate = nullptr;
   if (!status.ok()) [[unlikely]] {
     return failure(status.error(), "field " + printable(path_), expression_, scope);
@@ -113,9 +111,8 @@ Status HeaderAssignment::apply(expr::Scope& scope, ImageEditor& metadata) const 
 }
 
 Status AttributeAssignment::apply(expr::Scope& scope, ImageEditor& editor) {
-  Status status = target_.plain()
-                      ? assign(*target_.plain(), scope, editor)
-                      : target_.for_each(scope, [&](const FieldPath& path) { return assign(path, scope, editor); });
+  const auto visit = [&](const FieldPath& path) { return assign(path, scope, editor); };
+  Status status = target_.plain() ? visit(*target_.plain()) : target_.for_each(scope, std::cref(visit));
   scope.candidate = nullptr;
   if (!status.ok()) [[unlikely]] {
     return failure(status.error(), "attribute " + quoted(name_) + " of field " + printable(path_), expression_, scope);

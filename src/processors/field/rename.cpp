@@ -1,15 +1,9 @@
+#include "core/reshaping.hpp"
 #include "plugin/processor.hpp"
 #include "processors/edited_schema.hpp"
+#include "processors/field/sibling_edits.hpp"
 
 namespace penstock {
-namespace {
-
-struct Renaming {
-  Reference field;
-  std::string name;
-};
-
-}  // namespace
 
 template <>
 struct SettingType<Renaming> {
@@ -29,6 +23,7 @@ namespace {
 
 struct FieldRename {
   std::vector<Renaming> mapping;
+  std::vector<SiblingEdit<FieldRenamer>> edits;
 
   static void describe(Spec<FieldRename>& spec) {
     spec.summary("Renames fields, one after another.");
@@ -36,6 +31,9 @@ struct FieldRename {
         "A field keeps its place and its field attributes, and dots in the new name do not nest. A missing field is "
         "left alone, and a name that is taken is a record error.");
     spec.setting("mapping", &FieldRename::mapping, "Each field with its new name.").required();
+    spec.check([](FieldRename& step, GivenSettings&) {
+      for (const auto& [field, name] : step.mapping) edit_for(field, step.edits).add(field.path().back().name(), name);
+    });
     spec.example({.settings = R"({mapping: ".Payload.After.nm:name"})",
                   .input = R"({"nm":"Ada","id":7})",
                   .output = R"({"payload":{"before":null,"after":{"name":"Ada","id":7}}})",
@@ -46,13 +44,10 @@ struct FieldRename {
     return std::ranges::any_of(mapping,
                                [](const Renaming& each) { return each.field.root() == Reference::Root::metadata; });
   }
-  [[nodiscard]] SchemaPtr output_schema(SchemaPtr table) const {
-    for (const auto& [field, name] : mapping) table = with_field_renamed(table, field, name);
-    return table;
-  }
+  [[nodiscard]] SchemaPtr output_schema(const SchemaPtr& input) const { return with_fields_renamed(input, mapping); }
 
-  Status process(Record& record, ValuePool& values) const {
-    for (const auto& [field, name] : mapping) PENSTOCK_TRY(field.rename(record, name, values));
+  Status process(Record& record, ValuePool& values) {
+    for (auto& edit : edits) PENSTOCK_TRY(edit.apply(record, values));
     return {};
   }
 };
