@@ -2,22 +2,27 @@
 
 #include <unicode/ucnv.h>
 
+#include <algorithm>
+#include <limits>
+
 #include "core/text.hpp"
 #include "expr/nodes.hpp"
 
 namespace penstock::expr {
 namespace {
 
-/// Calls `convert` once to measure and once to write.
-Result<std::string_view> transcode(Arena& arena, const char* failure, const auto& convert) {
-  UErrorCode code = U_ZERO_ERROR;
-  const std::int32_t size = convert(nullptr, 0, &code);
-  if (code > U_ZERO_ERROR && code != U_BUFFER_OVERFLOW_ERROR) return record_error(failure);
-  PENSTOCK_TRY(check_text_size(static_cast<std::size_t>(size)));
-  char* const first = arena.allocate<char>(static_cast<std::size_t>(size));
-  code = U_ZERO_ERROR;
-  convert(first, size, &code);
-  return std::string_view(first, static_cast<std::size_t>(size));
+/// Calls `convert` a second time only if the result is over twice as long as the input.
+Result<std::string_view> transcode(std::string_view input, Arena& arena, const char* failure, const auto& convert) {
+  constexpr std::size_t most_room = std::numeric_limits<std::int32_t>::max();
+  for (std::size_t room = std::min(input.size() * 2 + 4, most_room);;) {
+    char* const first = arena.allocate<char>(room);
+    UErrorCode code = U_ZERO_ERROR;
+    const auto size = static_cast<std::size_t>(convert(first, static_cast<std::int32_t>(room), &code));
+    if (code > U_ZERO_ERROR && code != U_BUFFER_OVERFLOW_ERROR) return record_error(failure);
+    PENSTOCK_TRY(check_text_size(size));
+    if (size <= room) return std::string_view(first, size);
+    room = size;
+  }
 }
 
 }  // namespace
@@ -39,7 +44,7 @@ Result<Charset> Charset::parse(std::string_view name) {
 
 Result<std::string_view> Charset::encode(std::string_view text, Arena& arena) const {
   if (!converter_ || text.empty()) return text;
-  return transcode(arena, "the character set cannot hold the text",
+  return transcode(text, arena, "the character set cannot hold the text",
                    [&](char* out, std::int32_t room, UErrorCode* code) {
                      return ucnv_fromAlgorithmic(converter_.get(), UCNV_UTF8, out, room, text.data(),
                                                  static_cast<std::int32_t>(text.size()), code);
@@ -49,7 +54,7 @@ Result<std::string_view> Charset::encode(std::string_view text, Arena& arena) co
 Result<std::string_view> Charset::decode(std::string_view bytes, Arena& arena) const {
   constexpr const char* failure = "the bytes are not text in that character set";
   if (!converter_ || bytes.empty()) return is_utf8(bytes) ? Result(bytes) : record_error(failure);
-  return transcode(arena, failure, [&](char* out, std::int32_t room, UErrorCode* code) {
+  return transcode(bytes, arena, failure, [&](char* out, std::int32_t room, UErrorCode* code) {
     return ucnv_toAlgorithmic(UCNV_UTF8, converter_.get(), out, room, bytes.data(),
                               static_cast<std::int32_t>(bytes.size()), code);
   });

@@ -121,6 +121,8 @@ DeclaredType as_decimal(const DeclaredType& type) {
 }  // namespace
 
 Result<Value> calculate(Arithmetic operation, Value left, Value right, ValuePool& values) {
+  if (left.is(Type::integer) && right.is(Type::integer) && operation == Arithmetic::remainder)
+    return calculate_integers(operation, left, right, values.arena());
   if (const Value result = calculate_short(operation, left, right, values.arena()); !result.is(Type::null))
     return result;
   if (left.is(Type::null) || right.is(Type::null)) return Value();
@@ -181,6 +183,7 @@ DeclaredType calculated_type(Arithmetic operation, const DeclaredType& left, con
 
 Result<bool> equals(Value left, Value right, ValuePool& values) {
   if (left.is(Type::text) && right.is(Type::text)) return left.chars() == right.chars();
+  if (left.is(Type::integer) && right.is(Type::integer)) return left.integer() == right.integer();
   if (left.is(Type::null) || right.is(Type::null)) return left.type() == right.type();
   if (is_number(left) || is_number(right)) return std::is_eq(PENSTOCK_TRY(order_numbers(left, right, values)));
   if (left.is(Type::boolean) || right.is(Type::boolean)) {

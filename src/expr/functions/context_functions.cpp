@@ -33,8 +33,16 @@ struct Variable {
 };
 
 Result<Text> random_uuid(ValuePool& values) {
-  std::array<unsigned char, 16> bytes{};
-  if (RAND_bytes(bytes.data(), bytes.size()) != 1) return fatal_error("the system gave no random bytes");
+  constexpr std::size_t uuid_bytes = 16;
+  // A call to the generator costs as much as thousands of its bytes.
+  thread_local std::array<unsigned char, 256 * uuid_bytes> stock;
+  thread_local std::size_t left = 0;
+  if (left == 0) {
+    if (RAND_bytes(stock.data(), stock.size()) != 1) return fatal_error("the system gave no random bytes");
+    left = stock.size();
+  }
+  left -= uuid_bytes;
+  const std::span bytes = std::span(stock).subspan(left, uuid_bytes);
   bytes[6] = (bytes[6] & 0x0FU) | 0x40U;  // Version 4.
   bytes[8] = (bytes[8] & 0x3FU) | 0x80U;  // The standard variant.
   Text hex = to_hex({reinterpret_cast<const char*>(bytes.data()), bytes.size()}, values.arena());

@@ -8,6 +8,7 @@
 #include "expr/charset.hpp"
 #include "expr/function_binding.hpp"
 #include "expr/nodes.hpp"
+#include "expr/text_scan.hpp"
 #include "expr/unicode.hpp"
 
 // The `str:` functions that escape and unescape.
@@ -19,10 +20,10 @@ using Text = std::string_view;
 constexpr auto xml_entities = std::to_array<std::pair<char, Text>>(
     {{'&', "&amp;"}, {'<', "&lt;"}, {'>', "&gt;"}, {'"', "&quot;"}, {'\'', "&apos;"}});
 
-/// Calls `step`, which moves a little from the start of the text to the output, until no text is left.
-Result<Text> rewrite(Text text, ValuePool& values, const auto& step) {
+/// Copies the bytes that are `plain`. At any other it calls `step`, which moves a little from there to the output.
+Result<Text> rewrite(Text text, const ByteSet& plain, ValuePool& values, const auto& step) {
   Buffer& out = values.scratch();
-  while (!text.empty()) {
+  for (plain.move_run(text, out); !text.empty(); plain.move_run(text, out)) {
     PENSTOCK_TRY(step(text, out));
     PENSTOCK_TRY(check_text_size(out.size()));
   }
@@ -46,25 +47,28 @@ std::optional<char32_t> take_code(Text& rest, int base, std::size_t least, std::
   return code;
 }
 
-bool is_url_safe(char byte) { return is_ascii_word(byte) || byte == '*' || byte == '-' || byte == '.' || byte == ' '; }
-
 /// Only escaped bytes are in the character set, so each run of them is converted by itself.
 Result<Text> url_encode(Text text, const Charset& charset, ValuePool& values) {
-  return rewrite(text, values, [&](Text& rest, Buffer& out) -> Status {
-    const Text run(rest.begin(), std::ranges::find_if(rest, is_url_safe));
+  static constexpr ByteSet plain({.ranges = ByteSet::ascii_word, .also = "*-."});
+  return rewrite(text, plain, values, [&](Text& rest, Buffer& out) -> Status {
+    if (consume_prefix(rest, " ")) {
+      out.append('+');
+      return {};
+    }
+    const Text run(rest.begin(), std::ranges::find_if(rest, [](char byte) { return plain.has(byte) || byte == ' '; }));
     rest.remove_prefix(run.size());
     const Text bytes = PENSTOCK_TRY(charset.encode(run, values.arena()));
     PENSTOCK_TRY(check_text_size(out.size() + bytes.size() * 3));
-    for (const char byte : bytes) out.advance_to(fmt::format_to(out.room(3), FMT_COMPILE("%{:02X}"), byte & 0xFF));
-    if (run.empty()) out.append(consume_prefix(rest, " ") ? '+' : take_byte(rest));
+    for (const char byte : bytes) append_percent_escape(out, byte);
     return {};
   });
 }
 
 Result<Text> url_decode(Text text, const Charset& charset, ValuePool& values) {
-  return rewrite(text, values, [&](Text& rest, Buffer& out) -> Status {
-    if (!rest.starts_with('%')) {
-      out.append(consume_prefix(rest, "+") ? ' ' : take_byte(rest));
+  static constexpr ByteSet plain({.ranges = ByteSet::every_byte, .except = "%+"});
+  return rewrite(text, plain, values, [&](Text& rest, Buffer& out) -> Status {
+    if (consume_prefix(rest, "+")) {
+      out.append(' ');
       return {};
     }
     const std::size_t start = out.size();
@@ -81,7 +85,9 @@ Result<Text> url_decode(Text text, const Charset& charset, ValuePool& values) {
 }
 
 Result<Text> escape_xml(Text text, bool keeps_controls, ValuePool& values) {
-  return rewrite(text, values, [&](Text& rest, Buffer& out) -> Status {
+  // Of the characters past ASCII, those that need a look start with one of two bytes.
+  static constexpr ByteSet plain({.ranges = " \xFF", .also = "\t\n\r", .except = "&<>\"'\x7F\xC2\xEF"});
+  return rewrite(text, plain, values, [&](Text& rest, Buffer& out) -> Status {
     const auto* const entity = std::ranges::find(xml_entities, rest.front(), &std::pair<char, Text>::first);
     const char32_t code = unicode::take_code_point(rest);
     const bool is_control = code < ' ' && !is_space(static_cast<char>(code));
@@ -98,6 +104,9 @@ Result<Text> escape_xml(Text text, bool keeps_controls, ValuePool& values) {
     return {};
   });
 }
+
+constexpr ByteSet outside_entities({.ranges = ByteSet::every_byte, .except = "&"});
+constexpr ByteSet outside_escapes({.ranges = ByteSet::every_byte, .except = "\\"});
 
 Status unescape_xml(Text& rest, Buffer& out) {
   for (const auto& [character, entity] : xml_entities) {
@@ -123,18 +132,17 @@ Result<char32_t> take_utf16_unit(Text& rest) {
 }
 
 Status unescape_java(Text& rest, Buffer& out) {
-  if (!consume_prefix(rest, "\\")) {
-    out.append(take_byte(rest));
-  } else if (rest.starts_with('u')) {
+  rest.remove_prefix(1);  // The backslash.
+  if (rest.starts_with('u')) {
     char32_t code = PENSTOCK_TRY(take_utf16_unit(rest));
     if (U16_IS_LEAD(code) && consume_prefix(rest, "\\u")) {
       const char32_t trail = PENSTOCK_TRY(take_utf16_unit(rest));
       if (U16_IS_TRAIL(trail)) code = static_cast<char32_t>(U16_GET_SUPPLEMENTARY(code, trail));
     }
     return unicode::append_code_point(out, code);
-  } else if (const auto octal = take_code(rest, 8, 1, rest < "4" ? 3 : 2)) {
-    return unicode::append_code_point(out, *octal);
-  } else if (!rest.empty()) {
+  }
+  if (const auto octal = take_code(rest, 8, 1, rest < "4" ? 3 : 2)) return unicode::append_code_point(out, *octal);
+  if (!rest.empty()) {
     const char letter = take_byte(rest);
     const std::size_t known = Text("btnfr").find(letter);
     out.append(known == Text::npos ? letter : Text("\b\t\n\f\r")[known]);
@@ -161,11 +169,11 @@ void declare_escape_functions(Library& library) {
       .example("${str:escapeXML11(note)}", R"("a&#1;")", R"({"note":"a\u0001"})");
   library
       .add("str:unescapeXML", "text", "With XML's five entities and its numeric references resolved.",
-           [](Scope& scope, Text text) { return rewrite(text, scope.values, unescape_xml); })
+           [](Scope& scope, Text text) { return rewrite(text, outside_entities, scope.values, unescape_xml); })
       .example("${str:unescapeXML('&lt;&#xE9;&nbsp;')}", R"("<é&nbsp;")");
   library
       .add("str:unescapeJava", "text", "With Java's backslash escapes resolved.",
-           [](Scope& scope, Text text) { return rewrite(text, scope.values, unescape_java); })
+           [](Scope& scope, Text text) { return rewrite(text, outside_escapes, scope.values, unescape_java); })
       .example(R"(${str:unescapeJava('a\\tb\\u00e9')})", R"("a\tbé")");
 }
 PENSTOCK_FUNCTIONS(expression, declare_escape_functions);

@@ -1,10 +1,10 @@
 #include <algorithm>
-#include <cstring>
 #include <vector>
 
 #include "expr/function_binding.hpp"
 #include "expr/nodes.hpp"
 #include "expr/regex.hpp"
+#include "expr/text_scan.hpp"
 #include "expr/unicode.hpp"
 
 namespace penstock::expr {
@@ -13,17 +13,10 @@ namespace {
 using Kind = DeclaredType::Kind;
 using Text = std::string_view;
 
-/// Linear, which string_view's own search is not.
-std::size_t find(Text text, Text part) {
-  if (part.empty()) return 0;
-  const void* const found = text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? Text::npos : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
-}
-
 std::size_t find_last(Text text, Text part, Buffer& scratch) {
   char* const first = scratch.room(text.size() + part.size());
   char* const middle = std::ranges::reverse_copy(text, first).out;
-  const std::size_t from_end = find({first, middle}, {middle, std::ranges::reverse_copy(part, middle).out});
+  const std::size_t from_end = find_part({first, middle}, {middle, std::ranges::reverse_copy(part, middle).out});
   return from_end == Text::npos ? from_end : text.size() - from_end - part.size();
 }
 
@@ -47,7 +40,7 @@ Text trimmed(Text text) {
 
 Result<Text> replace(Text text, Text old, Text replacement, ValuePool& values) {
   Buffer& out = values.scratch();
-  for (std::size_t at = find(text, old); at != Text::npos; at = find(text, old)) {
+  for (std::size_t at = find_part(text, old); at != Text::npos; at = find_part(text, old)) {
     PENSTOCK_TRY(check_text_size(out.size() + at + replacement.size()));
     out.append(text.substr(0, at));
     out.append(replacement);
@@ -67,7 +60,7 @@ Result<std::span<Value>> pieces_of(Text text, Text separator) {
   thread_local std::vector<Value> pieces;
   pieces.clear();
   while (!text.empty()) {
-    const Text piece = text.substr(0, find(text, separator));
+    const Text piece = text.substr(0, find_part(text, separator));
     if (!trimmed(piece).empty()) pieces.push_back(Value::of_text(trimmed(piece)));
     text.remove_prefix(std::min(text.size(), piece.size() + separator.size()));
   }
@@ -80,7 +73,7 @@ Result<Value> split_pairs(Text text, Text separator, Text between, ValuePool& va
   const std::span names(values.arena().allocate<Text>(pieces.size()), pieces.size());
   for (std::size_t index = 0; index < pieces.size(); ++index) {
     const Text piece = pieces[index].chars();
-    const std::size_t at = find(piece, between);
+    const std::size_t at = find_part(piece, between);
     if (at == Text::npos) return record_error("a piece has no separator between key and value");
     names[index] = piece.substr(0, at);
     pieces[index] = Value::of_text(piece.substr(at + between.size()));
@@ -95,7 +88,7 @@ void declare_string_tests(Library& library) {
       .example("${str:length('Zürich')}", "6");
   library
       .add("str:indexOf", "text, part", "Where `part` first starts, counted from 0; or -1.",
-           [](Scope&, Text text, Text part) { return position_of(text, find(text, part)); })
+           [](Scope&, Text text, Text part) { return position_of(text, find_part(text, part)); })
       .example("${str:indexOf('é-b-c', '-')}", "1");
   library
       .add("str:lastIndexOf", "text, part", "Where `part` last starts; or -1.",
@@ -105,7 +98,7 @@ void declare_string_tests(Library& library) {
       .example("${str:lastIndexOf('é->b->c', '->')}", "4");
   library
       .add("str:contains", "text, part", "Whether `part` is in the text.",
-           [](Scope&, Text text, Text part) { return find(text, part) != Text::npos; })
+           [](Scope&, Text text, Text part) { return find_part(text, part) != Text::npos; })
       .example("${str:contains('penstock', 'stock')}", "true");
   library
       .add("str:startsWith", "text, part", "Whether the text starts with `part`.",

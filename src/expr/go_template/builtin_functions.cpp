@@ -4,6 +4,7 @@
 
 #include "expr/go_template/library.hpp"
 #include "expr/go_template/url.hpp"
+#include "expr/text_scan.hpp"
 
 // The functions of Go's text/template itself.
 namespace penstock::expr::go {
@@ -147,24 +148,27 @@ Result<Value> print_all(Values values, bool as_line, Scope& scope) {
   return keep(out, scope);
 }
 
-/// Prints the arguments, and passes the text through `Escape`, which takes something from its start each time.
-template <void (*Escape)(Buffer&, std::string_view&)>
+/// Prints the arguments. At each byte that is not `Plain`, `Escape` takes something from the text.
+template <const ByteSet& Plain, void (*Escape)(Buffer&, std::string_view&)>
 constexpr auto escaped = [](Scope& scope, Values values) -> Result<Value> {
   std::string_view rest = PENSTOCK_TRY(print_all(values, false, scope)).chars();
   Buffer& out = scope.values.scratch();
-  while (!rest.empty()) Escape(out, rest);
+  for (Plain.move_run(rest, out); !rest.empty(); Plain.move_run(rest, out)) Escape(out, rest);
   return keep(out, scope);
 };
 
+constexpr ByteSet plain_in_html({.ranges = "\x01\xFF", .except = "\"'&<>"});
+constexpr ByteSet plain_in_javascript({.ranges = ByteSet::printable_ascii, .except = "<>&=\\'\""});
+constexpr ByteSet plain_in_query({.ranges = ByteSet::ascii_word});
+
 void escape_html(Buffer& out, std::string_view& rest) {
   switch (rest.front()) {
-    case '\0': append_character(out, replacement_character); break;
     case '"': out.append("&#34;"); break;
     case '\'': out.append("&#39;"); break;
     case '&': out.append("&amp;"); break;
     case '<': out.append("&lt;"); break;
     case '>': out.append("&gt;"); break;
-    default: out.append(rest.front());
+    default: append_character(out, replacement_character);  // For NUL.
   }
   rest.remove_prefix(1);
 }
@@ -172,7 +176,7 @@ void escape_html(Buffer& out, std::string_view& rest) {
 void escape_javascript(Buffer& out, std::string_view& rest) {
   const std::uint32_t code = take_character(rest);
   if (code == '<' || code == '>' || code == '&' || code == '=' || (!is_printable(code) && code != 0x7F)) {
-    return out.append(fmt::format("\\u{:04X}", code));
+    return append_escape(out, 'u', code, 4, /*is_upper=*/true);
   }
   if (code == '\\' || code == '\'' || code == '"') out.append('\\');
   append_character(out, code);
@@ -200,11 +204,13 @@ void declare_printing(Library& library) {
              return keep(out, scope);
            })
       .example(R"({{ printf "%s-%04d" "a" 7 }})", R"("a-0007")");
-  library.add("html", "values", "As print, escaped for HTML.", escaped<escape_html>)
+  library.add("html", "values", "As print, escaped for HTML.", escaped<plain_in_html, escape_html>)
       .example(R"({{ html "a<b" }})", R"("a&lt;b")");
-  library.add("js", "values", "As print, escaped for a JavaScript string.", escaped<escape_javascript>)
+  library
+      .add("js", "values", "As print, escaped for a JavaScript string.",
+           escaped<plain_in_javascript, escape_javascript>)
       .example(R"({{ js "it's" }})", R"("it\\'s")");
-  library.add("urlquery", "values", "As print, escaped for the query of a URL.", escaped<escape_query>)
+  library.add("urlquery", "values", "As print, escaped for the query of a URL.", escaped<plain_in_query, escape_query>)
       .example(R"({{ urlquery "a b&c" }})", R"("a+b%26c")");
   library
       .add("verbatim", "value", "The value. At the end of an action in a URL, it is then neither encoded nor checked.",

@@ -197,11 +197,19 @@ bool is_true(Value value) {
 }
 
 std::span<const std::uint32_t> sorted_places(Value map, Arena& arena) {
-  const std::span<const std::string_view> names = map.shape().names;
-  const std::span places(arena.allocate<std::uint32_t>(names.size()), names.size());
-  std::iota(places.begin(), places.end(), 0U);
-  if (!is_struct(map)) std::ranges::sort(places, {}, [&](std::uint32_t place) { return names[place]; });
-  return places;
+  struct Order {
+    std::uint64_t shape_id = 0;
+    std::vector<std::uint32_t> places;
+  };
+  thread_local std::array<Order, 8> recent;
+  const Shape& shape = map.shape();
+  Order& order = recent[shape.id % recent.size()];
+  if (std::exchange(order.shape_id, shape.id) != shape.id) {
+    order.places.resize(shape.names.size());
+    std::iota(order.places.begin(), order.places.end(), 0U);
+    if (!is_struct(map)) std::ranges::sort(order.places, {}, [&](std::uint32_t place) { return shape.names[place]; });
+  }
+  return arena.copy<std::uint32_t>(order.places);
 }
 
 Result<std::string_view> json_of(Value value, Scope& scope, bool as_bytes_method) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
+
+#include <bit>
 #include <map>
-#include <unordered_map>
 
 #include "core/limits.hpp"
 #include "expr/go_template/library.hpp"
@@ -73,20 +74,45 @@ std::size_t hash_of(Value value, Scope& scope) {
 }
 
 constexpr auto distinct = [](Scope& scope, Value list) {
-  std::unordered_map<std::size_t, std::vector<Value>> seen;
+  struct Seen {
+    std::size_t hash = 0;
+    Value item = Value::missing();
+  };
+  std::vector<Seen> table(std::bit_ceil(list.is(Type::list) ? list.items().size() * 2 : 0));  // Open addressing.
   return filtered(list, scope, [&](Value item) {
-    std::vector<Value>& alike = seen[hash_of(item, scope)];
-    return !is_among(alike, item, scope) && (alike.push_back(item), true);
+    const std::size_t hash = hash_of(item, scope);
+    for (std::size_t probe = hash;; ++probe) {
+      Seen& seen = table[probe & (table.size() - 1)];
+      if (seen.item.is(Type::missing)) {
+        seen = {hash, item};
+        return true;
+      }
+      if (seen.hash == hash && is_among({&seen.item, 1}, item, scope)) return false;
+    }
   });
 };
 
+/// The first eight bytes, as a number that orders texts wherever those differ.
+std::uint64_t leading_bytes(std::string_view text) {
+  std::uint64_t number = 0;
+  for (std::size_t at = 0; at < sizeof number; ++at)
+    number = number << 8 | (at < text.size() ? static_cast<unsigned char>(text[at]) : 0U);
+  return number;
+}
+
 constexpr auto sorted_as_text = [](Scope& scope, Value list) -> Result<Value> {
-  std::vector<Value> texts;
+  std::vector<std::pair<std::uint64_t, std::string_view>> texts;
   for (const Value item : PENSTOCK_TRY(items_of(list, scope))) {
-    if (!item.is(Type::null)) texts.push_back(text_or_bytes(PENSTOCK_TRY(printed(item, scope))));
+    if (item.is(Type::null)) continue;
+    const std::string_view text = PENSTOCK_TRY(printed(item, scope));
+    texts.emplace_back(leading_bytes(text), text);
   }
-  std::ranges::sort(texts, {}, &Value::chars);
-  return scope.values.list(texts);
+  std::ranges::sort(texts, [](const auto& left, const auto& right) {
+    return left.first != right.first ? left.first < right.first : left.second < right.second;
+  });
+  auto* const first = scope.values.arena().allocate<Value>(texts.size());
+  return Value::of_list(
+      {first, std::ranges::transform(texts, first, [](const auto& each) { return text_or_bytes(each.second); }).out});
 };
 
 template <bool First>

@@ -188,7 +188,8 @@ void declare_time(Library& library) {
   library
       .add("uuidv4", "", "A random UUID.",
            [](Scope& scope) -> Result<Value> {
-             return PENSTOCK_TRY(library_of(Language::expression).find("uuid:uuid"))->invoke(scope, {}, {});
+             static const Function& uuid = **library_of(Language::expression).find("uuid:uuid");
+             return uuid.invoke(scope, {}, {});
            })
       .varies()
       .example("{{ len uuidv4 }}", R"("36")");

@@ -1,6 +1,6 @@
-#include <cstring>
-
+#include "core/number.hpp"
 #include "expr/go_template/library.hpp"
+#include "expr/text_scan.hpp"
 
 namespace penstock::expr::go {
 namespace {
@@ -13,20 +13,9 @@ constexpr auto mapped = [](Scope& scope, Printed text) {
 };
 
 Value trimmed(std::string_view text, const auto& is_unwanted) {
-  std::string_view kept;
-  while (!text.empty()) {
-    const char* const first = kept.empty() ? text.data() : kept.data();
-    if (!is_unwanted(take_character(text))) kept = {first, text.data()};
-  }
-  return text_or_bytes(kept);
-}
-
-/// Unlike `find`, in linear time.
-std::size_t find_part(std::string_view text, std::string_view part) {
-  if (part.empty()) return 0;
-  const void* const found = text.empty() ? nullptr : memmem(text.data(), text.size(), part.data(), part.size());
-  return found == nullptr ? std::string_view::npos
-                          : static_cast<std::size_t>(static_cast<const char*>(found) - text.data());
+  for (std::string_view rest = text; !rest.empty() && is_unwanted(take_character(rest));) text = rest;
+  for (std::string_view rest = text; !rest.empty() && is_unwanted(take_last_character(rest));) text = rest;
+  return text_or_bytes(text);
 }
 
 Result<Value> replaced(std::string_view text, std::string_view old, std::string_view replacement, ValuePool& values) {
@@ -119,9 +108,11 @@ Result<Values> pieces_of(std::string_view text, std::string_view separator, Scop
     pieces.push_back(text_or_bytes({start, text.data()}));
     PENSTOCK_TRY(check_item_count(pieces.size()));
   }
+  const bool gives_text = is_utf8(text) && is_utf8(separator);
   while (!separator.empty()) {
     const std::size_t end = find_part(text, separator);
-    pieces.push_back(text_or_bytes(text.substr(0, end)));
+    const std::string_view piece = text.substr(0, end);
+    pieces.push_back(gives_text ? Value::of_text(piece) : text_or_bytes(piece));
     PENSTOCK_TRY(check_item_count(pieces.size()));
     if (end == std::string_view::npos) break;
     text.remove_prefix(end + separator.size());
@@ -131,8 +122,10 @@ Result<Values> pieces_of(std::string_view text, std::string_view separator, Scop
 
 Result<Value> numbered(Values items, ValuePool& values) {
   std::vector<std::string_view> names(items.size());
-  for (std::size_t place = 0; place < items.size(); ++place)
-    names[place] = values.copy_text(std::string("_").append(values.digits(place))).chars();
+  for (std::size_t place = 0; place < items.size(); ++place) {
+    std::array<char, 1 + max_integer_chars> name{'_'};
+    names[place] = values.arena().copy(std::string_view(name.data(), write_integer(name.data() + 1, place)));
+  }
   return values.map(*PENSTOCK_TRY(values.shape(names)), items);
 }
 
@@ -198,7 +191,8 @@ void declare_cutting(Library& library) {
       .add("nospace", "text", "The text without any white space.",
            [](Scope& scope, Printed text) {
              Buffer& out = scope.values.scratch();
-             while (!text.empty()) {
+             static constexpr ByteSet visible({.ranges = "!~"});
+             for (visible.move_run(text, out); !text.empty(); visible.move_run(text, out)) {
                const char* const start = text.data();
                if (!is_white_space(take_character(text))) out.append({start, text.data()});
              }

@@ -3,16 +3,10 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "expr/text_scan.hpp"
 
 namespace penstock::expr::go {
 namespace {
-
-void append_escape(Buffer& out, char byte) {
-  constexpr std::string_view digits = "0123456789ABCDEF";
-  out.append('%');
-  out.append(digits[static_cast<unsigned char>(byte) / 16]);
-  out.append(digits[static_cast<unsigned char>(byte) % 16]);
-}
 
 /// Servers and clients resolve these away, and so reach another resource.
 bool is_empty_or_dots(std::string_view segment) {
@@ -41,7 +35,8 @@ Status check_segments(std::string_view up_to_query, std::span<const std::size_t>
 
 void append_percent_encoded(Buffer& out, std::string_view bytes) {
   for (const char byte : bytes) {
-    is_ascii_word(byte) || byte == '-' || byte == '.' || byte == '~' ? out.append(byte) : append_escape(out, byte);
+    is_ascii_word(byte) || byte == '-' || byte == '.' || byte == '~' ? out.append(byte)
+                                                                     : append_percent_escape(out, byte);
   }
 }
 
@@ -64,7 +59,7 @@ Status finish_url(Buffer& out, std::string_view url, std::span<const std::size_t
   PENSTOCK_TRY(check_segments(url.substr(0, url.find_first_of("?#", path)), insertions));
   out.append(url.substr(0, path));
   for (const char byte : url.substr(path)) {
-    is_ascii(byte) && byte > ' ' && byte != '\x7F' ? out.append(byte) : append_escape(out, byte);
+    is_ascii(byte) && byte > ' ' && byte != '\x7F' ? out.append(byte) : append_percent_escape(out, byte);
   }
   return {};
 }
