@@ -19,8 +19,12 @@ class SchemaFinder {
   Result<SchemaRef> schema_for(const Record& record, Value data, ValuePool& values);
 
  private:
+  Result<SchemaRef> inferred_from(Value data);
+
   SchemaDeriver deriver_;
-  std::map<std::string, SchemaRef> inferred_;
+  std::map<std::string, SchemaRef> inferred_;  // By their text.
+  std::map<std::string, SchemaRef, std::less<>> by_outline_;
+  Buffer outline_;
 };
 
 }  // namespace penstock::avro
