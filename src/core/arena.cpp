@@ -5,6 +5,7 @@
 namespace penstock {
 namespace {
 constexpr std::size_t block_size = std::size_t{64} << 10;
+constexpr std::size_t first_block_size = 128;  // Each expression has an arena, most often for a few bytes.
 constexpr std::size_t max_spare_blocks = 32;
 }  // namespace
 
@@ -13,7 +14,7 @@ void Arena::add_block(std::size_t size) {
     used_.push_back(std::move(spare_.back()));
     spare_.pop_back();
   } else {
-    size = std::max(size, block_size);
+    size = std::max(size, reserved_ == 0 ? first_block_size : block_size);
     used_.push_back({std::make_unique_for_overwrite<std::byte[]>(size), size});
     reserved_ += size;
   }

@@ -15,7 +15,9 @@ std::vector<std::string_view> renamed(std::span<const Attribute> attributes, std
                                       const Shape& shape, Arena& arena) {
   std::vector<std::string_view> names(shape.names.begin(), shape.names.end());
   for (std::size_t index = 0; index < attributes.size(); ++index) {
-    if (places[index] != Shape::absent) names[places[index]] = arena.copy(std::string_view(attributes[index].name));
+    const std::string_view name = attributes[index].name;
+    if (places[index] != Shape::absent && !bytes::equal(names[places[index]], name))
+      names[places[index]] = arena.copy(name);
   }
   return names;
 }
@@ -24,6 +26,7 @@ std::vector<std::string_view> renamed(std::span<const Attribute> attributes, std
 std::vector<std::size_t> pick_columns(std::span<const Attribute> attributes, std::span<const std::size_t> places,
                                       std::size_t count) {
   std::vector<std::size_t> declared;
+  declared.reserve(count);
   std::vector<std::size_t> kept(count);
   std::iota(kept.begin(), kept.end(), 0);
   for (std::size_t index = 0; index < attributes.size(); ++index) {
@@ -53,6 +56,7 @@ Error no_such_column(const Attribute& attribute, const Shape& shape, const Decla
 
 Result<std::vector<std::size_t>> find_fields(std::span<const Attribute> attributes, const Shape& shape, Arena& arena) {
   std::vector<std::size_t> places;
+  places.reserve(attributes.size());
   std::unordered_multimap<std::string, std::size_t> by_folded_name;
   for (const Attribute& attribute : attributes) {
     const std::size_t next = places.empty() ? 0 : places.back() + 1;  // Most often they come in order.
@@ -158,6 +162,7 @@ Result<RowPlan> plan_key(const Declaration& declaration, const Shape& shape, Val
 TableSchema derive_schema(const Declaration& declaration, const RowPlan& plan, const Shape& shape,
                           const TableSchema* table, std::string_view collection) {
   TableSchema working;
+  working.columns.reserve(plan.working->names.size());
   for (std::size_t place = 0; place < plan.working->names.size(); ++place) {
     const bool was_read = place < shape.names.size();
     const Column* known = was_read ? column_for(table, shape, place) : nullptr;
@@ -201,6 +206,7 @@ TableSchema derive_schema(const Declaration& declaration, const RowPlan& plan, c
 
   TableSchema schema{{std::string(collection.empty() ? declaration.source_id : collection)}};
   if (table != nullptr && !table->qualified_name.empty()) schema.qualified_name = table->qualified_name;
+  schema.columns.reserve(plan.picks.size());
   for (const std::size_t place : plan.picks) schema.columns.push_back(std::move(working.columns[place]));
   for (const std::size_t place : key_places) {
     schema.key.push_back(static_cast<std::size_t>(std::ranges::find(plan.picks, place) - plan.picks.begin()));

@@ -1,14 +1,15 @@
 #include "pipeline/columns/typing_step.hpp"
 
 #include <algorithm>
-#include <deque>
 #include <map>
 #include <tuple>
+#include <unordered_set>
 
 #include "core/text.hpp"
 #include "core/unknown_remedy.hpp"
 #include "pipeline/columns/caster.hpp"
 #include "pipeline/columns/key_change.hpp"
+#include "pipeline/columns/schema_cache.hpp"
 
 namespace penstock::columns {
 namespace {
@@ -20,6 +21,13 @@ Conventions conventions_of(const CommonSourceSettings& settings) {
           : order == "MDY" ? DateOrder::month_first
           : order == "YMD" ? DateOrder::year_first
                            : DateOrder::unsettled};
+}
+
+/// Whether `map` itself, and not just an equal one, is `value` or lies within it.
+bool holds(Value value, Value map) {
+  if (!value.is(Type::map) && !value.is(Type::list)) return false;
+  return value.items().data() == map.items().data() ||
+         std::ranges::any_of(value.items(), [&](Value item) { return holds(item, map); });
 }
 
 class TypingStep {
@@ -54,8 +62,7 @@ class TypingStep {
 
   /// Rows have their schema from `process`. A marker comes with the source's.
   [[nodiscard]] SchemaPtr output_schema(const SchemaPtr& input) {
-    if (std::ranges::any_of(layouts_, [&](const auto& each) { return each.second.schema == input.get(); }))
-      return input;
+    if (own_schemas_.contains(input.get())) return input;
     ValuePool values;
     const std::vector<std::string_view> names = names_of(*input);
     const Shape shape{.names = names};
@@ -160,6 +167,7 @@ class TypingStep {
     }
     key_shape_ = PENSTOCK_TRY(values.shape(names));
     layouts_.clear();
+    own_schemas_.clear();
     last_key_ = {};
     key_plans_.clear();
     generation_ = values.generation();
@@ -182,7 +190,8 @@ class TypingStep {
     Layout layout = layout_of(PENSTOCK_TRY(plan_row(declaration_, shape, table, values)), shape, table);
     if (declaration_.is_bound && table != nullptr)
       PENSTOCK_TRY(check_bound_key(declaration_, layout.plan, shape, *table));
-    layout.schema = values.pin(shared(derive_schema(declaration_, layout.plan, shape, table, collection)));
+    layout.schema = values.pin(schemas_.schema_for(declaration_, layout.plan, shape, table, collection, values));
+    own_schemas_.insert(layout.schema);
     return &layouts_.emplace(key, std::move(layout)).first->second;
   }
 
@@ -195,15 +204,6 @@ class TypingStep {
       return place == Shape::absent || (column != nullptr && stays_as_read(*column, declaration_.attributes[index]));
     });
     return layout;
-  }
-
-  /// The same pointer from batch to batch, since later steps and encoders cache their plans by it.
-  SchemaPtr shared(TableSchema schema) {
-    constexpr std::size_t max_recent = 64;
-    const auto known = std::ranges::find_if(recent_schemas_, [&](const SchemaPtr& each) { return *each == schema; });
-    if (known != recent_schemas_.end()) return *known;
-    if (recent_schemas_.size() == max_recent) recent_schemas_.pop_front();
-    return recent_schemas_.emplace_back(std::make_shared<const TableSchema>(std::move(schema)));
   }
 
   /// The row in the plan's working shape, with those attributes typed and computed that have a place in it.
@@ -228,8 +228,8 @@ class TypingStep {
       scope.image = row.map.annotated(read.annotation());
       const Result<Value> value = compute(index, scope);
       if (!value.ok()) return in_column(index, value.error());
-      // A container may be, or hold, the row itself, which then must not change any more.
-      if (value->is(Type::map) || value->is(Type::list)) row = values.copy_map(row.map, 0);
+      // A row that has become a value must not change any more.
+      if (holds(*value, row.map)) row = values.copy_map(row.map, 0);
       row.slots[plan.places[index]] = *value;
     }
     return row.map;
@@ -313,12 +313,13 @@ class TypingStep {
   std::vector<std::size_t> keys_;
   Field collection_{metadata_key::collection};
   KeyChange key_change_;
-  std::deque<SchemaPtr> recent_schemas_;
+  SchemaCache schemas_;
 
   // For the batch in work.
   std::uint64_t generation_ = 0;
   const Shape* key_shape_ = nullptr;
   std::map<LayoutKey, Layout> layouts_;
+  std::unordered_set<const TableSchema*> own_schemas_;  // Those of the layouts.
   LayoutKey last_key_;
   const Layout* last_layout_ = nullptr;
   std::map<std::uint64_t, Layout> key_plans_;

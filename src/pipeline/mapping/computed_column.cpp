@@ -31,7 +31,9 @@ bool ComputedColumn::keeps_original(const expr::Scope& scope) {
   const TableSchema* table = scope.record.table;
   if (!original_ || table == nullptr) return false;
   if (const std::pair now(scope.values.generation(), table); std::exchange(last_table_, now) != now) {
-    const Column* original = table->find(*original_);
+    const bool is_in_place = last_place_ < table->columns.size() && table->columns[last_place_].name == *original_;
+    const Column* original = is_in_place ? &table->columns[last_place_] : table->find(*original_);
+    if (original != nullptr) last_place_ = static_cast<std::size_t>(original - table->columns.data());
     keeps_last_ = original != nullptr && keeps(*original);
   }
   return keeps_last_;

@@ -51,6 +51,7 @@ class ComputedColumn {
   std::optional<std::string> original_;
   std::uint64_t generation_ = 0;
   std::pair<std::uint64_t, const TableSchema*> last_table_;  // With its batch's generation.
+  std::size_t last_place_ = 0;                               // Of the original in that table.
   bool keeps_last_ = false;
 };
 

@@ -85,13 +85,15 @@ bool FieldAssignment::derive(TableSchema& table) const {
   const bool is_null = constant && constant->is(Type::null);
   const bool is_certain = !target_.has_condition() && (!target_.plain() || !target_.plain()->steps().front().index);
 
+  std::span<Column> candidates = table.columns;
   if (is_certain && target_.plain()) {
     const std::string& name = target_.plain()->steps().front().field.name();
-    if (table.find(name) == nullptr) table.columns.push_back({name});
+    const auto found = std::ranges::find(candidates, name, &Column::name);
+    candidates = {found != candidates.end() ? &*found : &table.columns.emplace_back(Column{name}), 1};
   }
-  for (std::size_t index = 0; index < table.columns.size(); ++index) {
-    Column& column = table.columns[index];
+  for (Column& column : candidates) {
     if (!target_.may_touch(column.name)) continue;
+    const auto index = static_cast<std::size_t>(&column - table.columns.data());
     if (!is_null) column.type = is_certain ? type : expr::common_type(column.type, type);
     column.nullable =
         std::ranges::count(table.key, index) == 0 && (!constant || is_null || (!is_certain && column.nullable));
