@@ -220,3 +220,22 @@ def test_what_cannot_be_watched_needs_a_delay(penstock, odbc_postgres, settings,
         "CREATE TABLE t (id int, code text); INSERT INTO t VALUES (1, 'b'); CREATE MATERIALIZED VIEW kept AS TABLE t"
     )
     assert_needs_a_delay(penstock, odbc_postgres, reason, **settings)
+
+
+@either_way
+def test_rows_that_share_the_last_second_of_a_clock_are_all_read(penstock, odbc_database, way):
+    """Keys fall, so a row that is written in the second of one already read sorts before it."""
+    time_type = "timestamp(0)" if odbc_database.vendor == "postgresql" else "datetime"
+    odbc_database.run(f"CREATE TABLE t (id INT NOT NULL PRIMARY KEY, at {time_type} NOT NULL)")
+    penstock.pipeline(odbc_database.source(**by("at", way, initial="2000-01-01 00:00:00")), OUT)
+    running = penstock.start()
+    written = []
+
+    def write():
+        written.append(-len(written))
+        odbc_database.run(f"INSERT INTO t VALUES ({written[-1]}, CURRENT_TIMESTAMP)")
+        return len(ids(penstock)) > 0
+
+    wait_until(write, lambda: running.stderr)
+    write()
+    wait_until(lambda: sorted(ids(penstock)) == sorted(written), lambda: (ids(penstock), running.stderr))

@@ -3,8 +3,10 @@
 #include <algorithm>
 
 #include "core/log.hpp"
+#include "core/temporal_parsing.hpp"
 #include "core/text.hpp"
 #include "sql/reading/catalog.hpp"
+#include "sql/reading/offsets.hpp"
 #include "state/packing.hpp"
 
 namespace penstock::sql {
@@ -16,6 +18,28 @@ using Manner = Subject::Manner;
 constexpr std::string_view place_version = "poll 1";
 constexpr std::chrono::seconds long_wait{5};
 constexpr int rest_per_look = 2;
+
+/// The offsets of MariaDB and SQLite hold a time as the server's text.
+std::optional<Timestamp> time_in(Value offset) {
+  if (offset.is(Type::timestamp)) return offset.timestamp();
+  if (offset.is(Type::zoned_timestamp)) return offset.zoned_timestamp().utc;
+  if (!offset.is(Type::text)) return std::nullopt;
+  if (const auto zoned = parse_iso_zoned_timestamp(offset.chars())) return zoned->utc;
+  return parse_iso_timestamp(offset.chars());
+}
+
+/// For how long a clock may go on giving new rows this offset, judged by its digits.
+Result<Duration> tick_of(std::string_view ceiling) {
+  using namespace std::chrono_literals;
+  ValuePool values;
+  const std::vector<Value> parts = PENSTOCK_TRY(unpack_values(ceiling, values));
+  const std::optional<Timestamp> time = parts.empty() ? std::nullopt : time_in(parts.front());
+  // No zone's clock is a day away from ours.
+  if (!time || std::abs(time->seconds - unix_nanos_now() / 1'000'000'000) > seconds_per_day) return Duration();
+  if (time->picos == 0) return Duration(1s);
+  // Clocks that show milliseconds move in steps of up to 16.
+  return Duration(time->picos % (picos_per_second / 1000) == 0 ? 16ms : 0ms);
+}
 
 }  // namespace
 
@@ -98,10 +122,19 @@ Result<Poller::Next> Poller::settle(odbc::Connection& connection) {
     std::string ceiling = PENSTOCK_TRY(subject_->find_ceiling(connection, place_.bookmark));
     const bool has_delay = settings_.delay > Duration();
     writers_.clear();
-    if (!ceiling.empty() && !has_delay) writers_ = PENSTOCK_TRY(find_writers(connection, ceiling));
+    tick_ends_at_.reset();
+    if (!ceiling.empty() && !has_delay) {
+      const Duration tick = ceiling == settled_ceiling_ ? Duration() : PENSTOCK_TRY(tick_of(ceiling));
+      tick_ends_at_ = std::chrono::steady_clock::now() + tick;
+    }
     ceiling_ = std::move(ceiling);
     warn_at_ = now + long_wait;
     if (!ceiling_->empty() && has_delay) return Next::delay;
+  }
+  if (tick_ends_at_) {
+    if (std::chrono::steady_clock::now() < *tick_ends_at_) return Next::writers;
+    if (sight_ != Sight::clock_only) writers_ = PENSTOCK_TRY(find_writers(connection, *ceiling_));
+    tick_ends_at_.reset();
   } else if (!writers_.empty() && now >= look_again_at_) {
     const Writers open = PENSTOCK_TRY(find_writers(connection, *ceiling_));
     std::erase_if(writers_, [&](const std::string& writer) { return !open.contains(writer); });
@@ -162,7 +195,7 @@ Result<Poller::Next> Poller::read_rows(Batch& batch) {
     add_marker(Marker::commit, batch);
   }
   if (!fetched_.is_last) return Next::more;
-  ceiling_.reset();
+  settled_ceiling_ = std::exchange(ceiling_, {}).value_or("");
   return Next::interval;
 }
 

@@ -68,6 +68,8 @@ class Poller {
 
   Subject::Manner manner_ = Subject::Manner::incremental;
   std::optional<std::string> ceiling_;
+  std::string settled_ceiling_;                                        // That of the last complete poll.
+  std::optional<std::chrono::steady_clock::time_point> tick_ends_at_;  // Until writers have been looked for.
   Sight sight_ = Sight::needless;
   std::chrono::steady_clock::time_point look_again_at_;
   Writers writers_;  // Those that were open once the ceiling was noted, and still are.

@@ -189,7 +189,10 @@ class QuerySubject final : public Subject {
   }
 
   Result<Sight> sight(odbc::Connection& connection, std::string_view bookmark) override {
-    if (connection.vendor() == odbc::Vendor::sqlite) return sight_of(connection, {});
+    if (connection.vendor() == odbc::Vendor::sqlite) {
+      const bool is_by_clock = query_.is_select() && is_clock(*PENSTOCK_TRY(describe_offset(connection, bookmark)));
+      return is_by_clock ? Sight::clock_only : Sight::needless;
+    }
     if (!query_.is_select())
       return cannot_see_writers("it is no SELECT, and so is not run again to look for open transactions");
     const odbc::ResultColumn& column = *PENSTOCK_TRY(describe_offset(connection, bookmark));

@@ -69,7 +69,10 @@ class TableSubject final : public Subject {
     for (const std::string& name : names) {
       const odbc::ResultColumn& column = columns[PENSTOCK_TRY(odbc::find_column(columns, trim(name)))];
       if (std::ranges::count(plan_.order, column.name) > 0) continue;
-      if (plan_.order.empty()) is_by_row_version_ = is_row_version(column, connection.vendor());
+      if (plan_.order.empty()) {
+        is_by_row_version_ = is_row_version(column, connection.vendor());
+        is_by_clock_ = is_clock(column);
+      }
       plan_.order.push_back(column.name);
       fingerprint.text(column.name).text(family_of(column.type.kind));
       // Only SQLite lets a key be NULL.
@@ -97,7 +100,8 @@ class TableSubject final : public Subject {
 
   Result<Sight> sight(odbc::Connection& connection, std::string_view /*bookmark*/) override {
     if (is_by_row_version_) return Sight::needless;
-    return sight_of(connection, table_);
+    const Sight sight = PENSTOCK_TRY(sight_of(connection, table_));
+    return sight == Sight::needless && is_by_clock_ ? Sight::clock_only : sight;
   }
 
   Result<std::unique_ptr<Scan>> scan_offsets(odbc::Connection& connection, std::string_view bookmark,
@@ -154,6 +158,7 @@ class TableSubject final : public Subject {
   std::vector<std::string> nullable_;
   TableScan plan_;
   bool is_by_row_version_ = false;
+  bool is_by_clock_ = false;
   bool has_warned_ = false;
 };
 

@@ -16,6 +16,7 @@ namespace penstock::sql {
 /// How a server shows work that is not yet committed.
 enum class Sight : std::uint8_t {
   needless,      ///< Rows commit in the order of their offsets.
+  clock_only,    ///< The same, but more rows may yet take the offset of the last.
   transactions,  ///< By `open_transactions`.
   dirty_reads,   ///< By `uncommitted_offsets`.
 };
@@ -29,6 +30,10 @@ struct NewOffsets {
   std::function<Result<std::string>()> checksum;
   std::function<Result<std::unique_ptr<Scan>>()> scan;
 };
+
+inline bool is_clock(const odbc::ResultColumn& column) {
+  return column.type.kind == DeclaredType::Kind::timestamp || column.type.kind == DeclaredType::Kind::zoned_timestamp;
+}
 
 /// Fails if it shows none.
 Result<Sight> sight_of(odbc::Connection& connection, const TableName& table);
