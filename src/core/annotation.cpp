@@ -14,6 +14,7 @@ std::uint64_t hash_of(const Annotation& annotation) {
   std::uint64_t hash = static_cast<std::uint64_t>(type.kind) +
                        31U * static_cast<std::uint64_t>(type.scale.value_or(0)) +
                        977U * static_cast<std::uint64_t>(type.precision.value_or(0));
+  if (!type.native.empty()) hash = bytes::hash(type.native, hash);
   for (const auto& [name, value] : annotation.attributes) hash = bytes::hash(value, hash + name.size());
   return hash;
 }
@@ -28,7 +29,7 @@ AnnotationTable::AnnotationTable() {
 
 Result<AnnotationId> AnnotationTable::intern(const Annotation& annotation, Arena& arena) {
   const DeclaredType& type = annotation.type;
-  if (annotation.attributes.empty() && !type.precision && !type.scale) return annotation_for(type.kind);
+  if (annotation.attributes.empty() && type == DeclaredType{type.kind}) return annotation_for(type.kind);
   by_hash_.resize(hash_slots);
   AnnotationId& slot = by_hash_[hash_of(annotation) % hash_slots];
   if (const Annotation& last = (*this)[slot];

@@ -4,6 +4,7 @@
 #include "core/decimal.hpp"
 #include "core/json_writer.hpp"
 #include "core/number.hpp"
+#include "formats/opencdc/native_types.hpp"
 #include "formats/opencdc/types.hpp"
 #include "formats/typed/typed_text.hpp"
 
@@ -31,15 +32,24 @@ Value within_json(Value value, std::size_t depth, ValuePool& values) {
   return Value::of_text(name_of_non_finite(value.floating()));
 }
 
-void describe(Value value, const ValuePool& values, Buffer& out);
+/// A database's own name for a type stands in the table and not on the value, so a row comes with the former, and a
+/// field of it with its column.
+void describe(Value value, const ValuePool& values, Buffer& out, const TableSchema* table = nullptr,
+              const Column* column = nullptr);
 
-void describe_members(Value map, const ValuePool& values, Buffer& out) {
+void describe_members(Value map, const ValuePool& values, Buffer& out, const TableSchema* table) {
   out.append('{');
   for (std::size_t index = 0; index < map.items().size(); ++index) {
     if (index > 0) out.append(',');
-    append_json_string(out, map.shape().names[index]);
+    const std::string_view name = map.shape().names[index];
+    append_json_string(out, name);
     out.append(':');
-    describe(map.items()[index], values, out);
+    const Column* column = nullptr;
+    if (table != nullptr) {
+      const bool is_in_place = index < table->columns.size() && table->columns[index].name == name;
+      column = is_in_place ? &table->columns[index] : table->find(name);
+    }
+    describe(map.items()[index], values, out, nullptr, column);
   }
   out.append('}');
 }
@@ -60,8 +70,9 @@ void describe_items(Value list, const ValuePool& values, Buffer& out) {
   if (all_alike) out.truncate(start + first_size);
 }
 
-void describe(Value value, const ValuePool& values, Buffer& out) {
-  if (value.is(Type::map) && value.annotation() == AnnotationId::none) return describe_members(value, values, out);
+void describe(Value value, const ValuePool& values, Buffer& out, const TableSchema* table, const Column* column) {
+  if (value.is(Type::map) && value.annotation() == AnnotationId::none)
+    return describe_members(value, values, out, table);
   const auto& [declared, attributes] = values.annotation_of(value);
   const std::string_view zone = value.is(Type::zoned_timestamp) ? value.zoned_timestamp().zone : "";
   const bool is_long = value.is(Type::map) || value.is(Type::list) || !attributes.empty() || !zone.empty();
@@ -70,6 +81,11 @@ void describe(Value value, const ValuePool& values, Buffer& out) {
   if (declared != DeclaredType{}) {
     out.append(':');
     typed::append_declared(out, declared);
+    const DeclaredType& own = column != nullptr && column->type.kind == declared.kind ? column->type : declared;
+    if (!own.native.empty() && portable_native_name(own.native)) {
+      out.append(native_separator);
+      out.append(own.native);
+    }
   }
   out.append('"');
   if (!is_long) return;
@@ -85,7 +101,7 @@ void describe(Value value, const ValuePool& values, Buffer& out) {
   if (value.is(Type::list)) describe_items(value, values, out);
   if (value.is(Type::map) || !zone.empty()) {
     out.append(',');
-    zone.empty() ? describe_members(value, values, out) : append_json_string(out, zone);
+    zone.empty() ? describe_members(value, values, out, table) : append_json_string(out, zone);
   }
   out.append(']');
 }
@@ -108,6 +124,7 @@ Record TypeDescriber::described_if_needed(const Record& record, ValuePool& value
 
 void TypeDescriber::survey(const Record& record) {
   signature_.clear_and_trim();
+  append_bits(signature_, reinterpret_cast<std::uintptr_t>(record.table));
   loses_types_ = has_values_beyond_json_ = false;
   for (const Value* root : {&record.key, &record.before, &record.after}) {
     const bool lost_before = loses_types_;
@@ -157,7 +174,7 @@ Record TypeDescriber::with_description(Record record, ValuePool& values) {
     append_integer(text, types_version);
     for (const Value root : {record.key, record.before, record.after}) {
       text.append(',');
-      describe(root, values, text);
+      describe(root, values, text, record.table);
     }
     text.append(']');
     known = descriptions_.emplace(values.arena().copy(signature_.view()), values.arena().copy(text.view())).first;

@@ -6,6 +6,7 @@
 #include "core/field_path.hpp"
 #include "core/number.hpp"
 #include "core/text.hpp"
+#include "formats/opencdc/native_types.hpp"
 #include "formats/opencdc/types.hpp"
 #include "formats/typed/typed_text.hpp"
 
@@ -81,8 +82,14 @@ std::optional<Value> convert(Value data, Type type, ValuePool& values) {
 
 Result<AnnotationId> read_annotation(std::string_view head, Value attributes, ValuePool& values) {
   std::optional<DeclaredType> declared = DeclaredType{};
+  std::optional<std::string_view> native = std::string_view();
+  if (const std::size_t separator = head.find(native_separator); separator != std::string_view::npos) {
+    native = portable_native_name(head.substr(separator + 1));
+    head = head.substr(0, separator);
+  }
   if (!head.empty()) declared = consume_prefix(head, ":") ? typed::parse_declared(head) : std::nullopt;
-  if (!declared) return malformed();
+  if (!declared || !native) return malformed();
+  declared->native = *native;
   std::vector<FieldAttribute> list;
   for (std::size_t index = 0; attributes.is(Type::map) && index < attributes.items().size(); ++index) {
     if (!attributes.items()[index].is(Type::text)) return malformed();
