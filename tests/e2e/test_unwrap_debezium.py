@@ -192,3 +192,21 @@ def test_our_own_events_rebuild_the_table(penstock, shop, copy):
     penstock.once()
     query = "select t::text from t order by id"
     assert copy.rows(query) == shop.rows(query)
+
+
+def test_an_event_cannot_make_its_delete_pass_for_a_truncate(penstock):
+    sources = [{"penstock.truncate": "true"}, {"penstock": {"truncate": True}}, {"table": "t"}]
+    events = [{"before": {"id": 1}, "after": None, "op": "d", "source": each} for each in sources]
+    [record] = unwrap(penstock, map(compact, events))
+    assert record["metadata"]["table"] == "t"
+    assert ["reserved metadata penstock.truncate" in reason for reason in reasons(penstock)] == [True, True]
+
+
+def test_a_description_cannot_name_a_database_type_outside_the_list(penstock):
+    def described(head):
+        types = compact([1, "n", "n", {"a": head}])
+        return compact({"operation": "create", "metadata": {"penstock.types": types}, "payload": {"after": {"a": "x"}}})
+
+    lines = [described("s:VARCHAR/text DEFAULT now()"), described("s:VARCHAR/uuid")]
+    assert len(unwrap(penstock, lines, "unwrap.opencdc")) == 1
+    assert ["is malformed" in reason for reason in reasons(penstock)] == [True]

@@ -2,6 +2,7 @@
 
 #include "core/number.hpp"
 #include "core/record.hpp"
+#include "core/record_extensions.hpp"
 #include "core/text.hpp"
 #include "expr/coercion.hpp"
 #include "expr/operators.hpp"
@@ -83,6 +84,9 @@ Status EventMetadata::gather_member(std::string_view key, Value value, std::stri
   name->append(outer_size == 0 ? "" : ".").append(key);
   if (name->size() > max_name_bytes)
     return record_error("a member of the event has a name of over " + describe_bytes(max_name_bytes));
+  // The `opencdc` format would pass it on, and its reader would take the delete for a truncate.
+  if (*name == opencdc::truncate_key && !value.is(Type::null))
+    return record_error("the event sets the reserved metadata " + *name, "a truncate is an event with `op: t`");
   Status status = gather_value(value, name, values);
   name->resize(outer_size);
   return status;
