@@ -26,8 +26,21 @@ struct Relation {
   bool is_partitioned = false;
 };
 
-/// What the stream needs to know of the tables from outside the log.
-class CapturedTables {
+/// What decoding needs to know of the tables from outside the log.
+class TableFacts {
+ public:
+  virtual ~TableFacts() = default;
+
+  /// Nothing if the table is not captured.
+  virtual Result<std::optional<Relation>> relate(Oid oid, char identity,
+                                                 std::span<const Relation::SentColumn> sent) = 0;
+  [[nodiscard]] virtual const TableState& state_of(Oid table) const = 0;
+  /// For a change in a resumed snapshot's overlap: the row of that key as it is now, or null if it is gone.
+  virtual Result<Value> fetch_row(Relation& relation, std::span<const std::string> key, ValuePool& values) = 0;
+};
+
+/// Has those facts from the server's catalogue, and follows its changes.
+class CapturedTables final : public TableFacts {
  public:
   /// All arguments must outlive it.
   CapturedTables(std::string id, Connection& connection, CaptureState& state, const CaptureStore& store,
@@ -41,12 +54,9 @@ class CapturedTables {
   /// From where on `take_new_layouts` has something.
   [[nodiscard]] std::optional<Lsn> next_news() const;
 
-  /// Nothing if the table is not captured.
-  Result<std::optional<Relation>> relate(Oid oid, char identity, std::span<const Relation::SentColumn> sent);
-  [[nodiscard]] const TableState& state_of(Oid table) const { return state_.tables.at(table); }
-
-  /// For a change in a resumed snapshot's overlap: the row of that key as it is now, or null if it is gone.
-  Result<Value> fetch_row(Relation& relation, std::span<const std::string> key, ValuePool& values);
+  Result<std::optional<Relation>> relate(Oid oid, char identity, std::span<const Relation::SentColumn> sent) override;
+  [[nodiscard]] const TableState& state_of(Oid table) const override { return state_.tables.at(table); }
+  Result<Value> fetch_row(Relation& relation, std::span<const std::string> key, ValuePool& values) override;
 
   [[nodiscard]] bool has_requested_snapshot() const { return has_requested_snapshot_; }
 

@@ -19,7 +19,7 @@ namespace penstock::postgres {
 class ChangeDecoder {
  public:
   /// Nothing up to `position` is given again.
-  ChangeDecoder(CapturedTables& tables, std::string connector, Offset position)
+  ChangeDecoder(TableFacts& tables, std::string connector, Offset position)
       : tables_(tables), connector_(std::move(connector)), position_(position), reached_(position.first) {}
 
   Status decode(Lsn lsn, std::string_view bytes, Batch& batch);
@@ -62,7 +62,7 @@ class ChangeDecoder {
   void add_row(Relation& relation, Operation operation, Value before, Value after, Batch& batch,
                std::uint64_t half = 1);
 
-  CapturedTables& tables_;
+  TableFacts& tables_;
   std::string connector_;
   Offset position_;
   Lsn reached_;
