@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "engine/refusal_journal.hpp"
+#include "plugin/pipelined.hpp"
 
 namespace penstock {
 namespace {
@@ -148,7 +149,9 @@ Status Outlet::write_whole(std::span<Delivery> deliveries, std::span<const std::
   uncommitted_records_ -= dead_lettered_.size();
   if (deliveries.back().is_inside_transaction) return {};
   records_written_ += std::exchange(uncommitted_records_, 0);
-  accept(parcels, plan_.factory.commits_at_sync);
+  const auto* const pipelined = dynamic_cast<const Pipelined*>(destination_.get());
+  const std::scoped_lock lock(destination_mutex_);
+  accept(parcels, plan_.factory.commits_at_sync || (pipelined != nullptr && pipelined->has_write_in_flight()));
   return {};
 }
 

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 import pytest
 from harness import FULL, destination, processor, source, text, wait_until
 from kafka_server import values
-from postgres_capture import LARGE_TEXT, QUICK_RETRIES, assert_same
+from postgres_capture import LARGE_TEXT, QUICK_RETRIES, assert_same, stalls_after
 
 ROUNDS = 40 if FULL else 6
 TYPES = {"opencdc.types": True}
@@ -109,13 +109,11 @@ def test_tables_match_through_kafka_across_kills(penstock, kafka, shop, copy, ex
 
 def test_column_types_pass_through_kafka(penstock, kafka, shop, copy):
     shop.run(TABLES + ";" + CHANGES[0].format(k=0, n=1))
+    shop.run("ALTER TABLE orders ADD host inet DEFAULT '10.0.0.1', ADD counts int[] DEFAULT '{{1,2},{3,NULL}}'")
     through_kafka(penstock, kafka, shop, copy, "orders", kafka.new_topic())
     running = penstock.start()
     wait_to_match(running, shop, copy, "orders")
     running.stop()
-    shop.run(
-        "ALTER TABLE orders ALTER tag TYPE text, ALTER doc TYPE text"
-    )  # Penstock has no types of its own for these.
     assert copy.types("orders") == shop.types("orders")
 
 
@@ -147,6 +145,39 @@ def test_a_truncate_never_leaves_tables_different_in_silence(penstock, kafka, sh
     penstock.pipeline(kafka.source(topic, "back", format="opencdc"), copy.destination("db"))
     penstock.once()
     assert_same(shop, copy, "t")
+
+
+KEYLESS = "CREATE TABLE t (n int); ALTER TABLE t REPLICA IDENTITY FULL; INSERT INTO t SELECT generate_series(1, 100)"
+
+
+def test_a_keyless_table_keeps_its_order_and_its_copy_goes_on_after_a_kill(penstock, kafka, shop, copy):
+    shop.run(KEYLESS)
+    topic = kafka.new_topic(5)
+    capture = shop.source("t", **{"sdk.batch.size": 10})
+    # librdkafka would give each message with no key a partition of its own choice.
+    settings = TYPES | {"exactlyOnce": True, "properties.sticky.partitioning.linger.ms": 0}
+    penstock.pipeline(capture, kafka.destination(topic, **settings | stalls_after(30)))
+    running = penstock.start()
+    kafka.wait_for(topic, 30, lambda: running.stderr)
+    running.kill()
+    penstock.pipeline(capture, kafka.destination(topic, **settings))
+    penstock.once()
+    shop.run("UPDATE t SET n = -n WHERE n % 2 = 0; DELETE FROM t WHERE n % 3 = 0")
+    penstock.once()
+    assert len({message.partition() for message in kafka.read(topic)}) == 1
+    penstock.pipeline(kafka.source(topic, "back", format="opencdc"), copy.destination("db"))
+    penstock.once()
+    assert_same(shop, copy, "t")
+
+
+def test_a_truncate_is_refused_if_a_step_gave_a_keyless_tables_rows_keys(penstock, kafka, shop):
+    shop.run(KEYLESS)
+    step = processor("field.set", field=".Key", value="{{.Payload.After.n}}")
+    step["condition"] = "{{ gt .Payload.After.n 1 }}"
+    penstock.pipeline(shop.source("t"), kafka.destination(kafka.new_topic(3)), processors=[step])
+    penstock.once()
+    shop.run("TRUNCATE t")
+    assert "a truncate would lose its place" in penstock.once(expect=1).stderr
 
 
 def test_a_file_reaches_a_topic_exactly_once_across_kills(penstock, kafka):

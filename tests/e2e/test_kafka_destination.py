@@ -262,3 +262,13 @@ def test_a_preview_shows_avro_and_its_schema_and_registers_nothing(penstock, reg
     assert "key: 0x00000000000e" in shown.lower()
     assert re.search(r'value schema: \{.*"name":"id"', shown)
     assert registry.subjects == {}
+
+
+def test_a_backlog_for_many_new_topics_arrives_whole_and_in_order(penstock, kafka):
+    prefix, count = unique(), 20
+    penstock.write("in", text(json.dumps({"t": n % count, "n": n}) for n in range(20_000)))
+    penstock.pipeline(source("in", format="json"), kafka.destination(prefix + ".{{.Payload.After.t}}", format="json"))
+    penstock.once()
+    for topic in range(count):
+        found = [json.loads(value)["n"] for value in values(kafka.read(f"{prefix}.{topic}"))]
+        assert found == list(range(topic, 20_000, count))

@@ -323,6 +323,55 @@ def test_a_topic_that_was_made_anew_is_not_skipped_in_silence(penstock, kafka):
     assert penstock.lines(OUT) == ["a", "b", "new"]
 
 
+def commit_each(kafka, topic, *messages):
+    producer = kafka.producer(**{"transactional.id": unique("writer"), "enable.idempotence": True})
+    producer.init_transactions(TIMEOUT)
+    for message in messages:
+        producer.begin_transaction()
+        producer.produce(topic, message)
+        producer.commit_transaction(TIMEOUT)
+    kafka.read_settled(topic)
+
+
+def forget_offsets(kafka, group):
+    """As the brokers do to a group that has long been idle."""
+    admin = kafka.admin()
+    wait_until(lambda: admin.delete_consumer_groups([group])[group].exception(TIMEOUT) is None)
+
+
+@pytest.mark.parametrize("in_its_place", ["message", "marker"])
+def test_a_topic_that_was_made_anew_and_has_passed_the_position_is_read_from_its_start(penstock, kafka, in_its_place):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, "a", "b")
+    to_lines(penstock, kafka.source(topic, groupID=group))
+    penstock.once()
+    kafka.delete_topic(topic)
+    wait_until(lambda: not kafka.committed(group, topic))
+    kafka.new_topic(name=topic)
+    if in_its_place == "marker":
+        commit_each(kafka, topic, "c", "d", "e")
+    else:
+        kafka.send(topic, "c", "d", "e")
+    assert f'topic "{topic}" was deleted' in penstock.once(expect=1).stderr
+    assert penstock.lines(OUT) == ["a", "b"]
+    penstock.once()
+    assert penstock.lines(OUT) == ["a", "b", "c", "d", "e"]
+
+
+@pytest.mark.parametrize("has_expired", [False, True])
+def test_a_topic_is_not_taken_for_a_new_one_when_only_its_groups_offsets_are_gone(penstock, kafka, has_expired):
+    topic, group = kafka.new_topic(), unique("group")
+    kafka.send(topic, "a", "b")
+    to_lines(penstock, kafka.source(topic, groupID=group))
+    penstock.once()
+    forget_offsets(kafka, group)
+    kafka.send(topic, "c")
+    if has_expired:
+        kafka.expire(topic, before=2)
+    penstock.once()
+    assert penstock.lines(OUT) == ["a", "b", "c"]
+
+
 def test_a_message_larger_than_a_fetch_is_read_unless_it_is_over_the_record_limit(penstock, kafka):
     topic = kafka.new_topic(**{"max.message.bytes": "20000000"})
     kafka.send(topic, "x" * 9_000_000, "y" * 11_000_000, "last", **{"message.max.bytes": 20_000_000})

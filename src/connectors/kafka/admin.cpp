@@ -1,10 +1,9 @@
 #include "connectors/kafka/admin.hpp"
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <thread>
-
-#include "core/number.hpp"
 
 namespace penstock::kafka {
 namespace {
@@ -21,64 +20,92 @@ Result<Owned<rd_kafka_event_t>> ask(Client& client, std::string_view action,
   return answer;
 }
 
-Status create_topic(Client& client, const std::string& name, std::int32_t partitions, const Properties& config,
-                    bool is_trial = false) {
+template <class T>
+std::vector<T*> pointers_to(const std::vector<Owned<T>>& owned) {
+  std::vector<T*> pointers(owned.size());
+  std::ranges::transform(owned, pointers.begin(), [](const Owned<T>& each) { return each.get(); });
+  return pointers;
+}
+
+Status create_topics(Client& client, const PartitionCounts& wanted, const Properties& config, bool is_trial = false) {
   std::array<char, 256> reason{};
-  rd_kafka_NewTopic_t* topic = rd_kafka_NewTopic_new(name.c_str(), partitions, -1, reason.data(), reason.size());
-  if (topic == nullptr) return fatal_error(reason.data());
-  const std::unique_ptr<rd_kafka_NewTopic_t, decltype(&rd_kafka_NewTopic_destroy)> owned(topic,
-                                                                                         rd_kafka_NewTopic_destroy);
-  for (const auto& [key, value] : config) rd_kafka_NewTopic_set_config(topic, key.c_str(), value.c_str());
+  std::vector<Owned<rd_kafka_NewTopic_t>> topics;
+  for (const auto& [name, partitions] : wanted) {
+    topics.emplace_back(rd_kafka_NewTopic_new(name.c_str(), partitions, -1, reason.data(), reason.size()));
+    if (!topics.back()) return fatal_error(reason.data());
+    for (const auto& [key, value] : config)
+      rd_kafka_NewTopic_set_config(topics.back().get(), key.c_str(), value.c_str());
+  }
   const Owned<rd_kafka_AdminOptions_t> options(rd_kafka_AdminOptions_new(client.get(), RD_KAFKA_ADMIN_OP_CREATETOPICS));
   rd_kafka_AdminOptions_set_validate_only(options.get(), is_trial ? 1 : 0, reason.data(), reason.size());
-  const std::string action = "create topic " + quoted(name);
-  const auto answer = PENSTOCK_TRY(ask(client, action, [&](rd_kafka_queue_t* queue) {
-    rd_kafka_CreateTopics(client.get(), &topic, 1, options.get(), queue);
+  const auto answer = PENSTOCK_TRY(ask(client, "create topic " + quoted(wanted.begin()->first), [&](auto* queue) {
+    rd_kafka_CreateTopics(client.get(), pointers_to(topics).data(), topics.size(), options.get(), queue);
   }));
   std::size_t count = 0;
-  const rd_kafka_resp_err_t code = rd_kafka_topic_result_error(
-      *rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count));
-  return code == RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS ? Status() : client.check(action, code);
+  const auto* const* results =
+      rd_kafka_CreateTopics_result_topics(rd_kafka_event_CreateTopics_result(answer.get()), &count);
+  for (const rd_kafka_topic_result_t* result : std::span(results, count)) {
+    if (const auto code = rd_kafka_topic_result_error(result); code != RD_KAFKA_RESP_ERR_TOPIC_ALREADY_EXISTS)
+      PENSTOCK_TRY(client.check("create topic " + quoted(rd_kafka_topic_result_name(result)), code));
+  }
+  return {};
 }
 
 }  // namespace
 
-Result<std::int32_t> ensure_topic(Client& client, const std::string& name, std::int32_t partitions,
-                                  const Properties& config) {
-  if (const auto count = PENSTOCK_TRY(client.partition_count(name))) return *count;
-  PENSTOCK_TRY(create_topic(client, name, partitions, config));
-  // Brokers hear of it a moment later.
+std::vector<std::string> names_in(const PartitionCounts& topics) {
+  std::vector<std::string> names;
+  for (const auto& [name, partitions] : topics) names.push_back(name);
+  return names;
+}
+
+Result<PartitionCounts> ensure_topics(Client& client, const PartitionCounts& wanted, const Properties& config) {
+  PartitionCounts found = PENSTOCK_TRY(client.partition_counts(names_in(wanted)));
+  PartitionCounts missing = wanted;
+  const auto is_complete = [&] {
+    std::erase_if(missing, [&](const auto& each) { return found.contains(each.first); });
+    return missing.empty();
+  };
+  if (is_complete()) return found;
+  PENSTOCK_TRY(create_topics(client, missing, config));
+  // Brokers hear of them a moment later.
   for (auto delay = 10ms; delay < 3s; delay *= 2) {
-    if (const auto count = client.partition_count(name); count.ok() && *count) return **count;
+    if (Result<PartitionCounts> more = client.partition_counts(names_in(missing)); more.ok()) found.merge(*more);
+    if (is_complete()) return found;
     std::this_thread::sleep_for(delay);
   }
-  return transient_error("topic " + quoted(name) + " is not ready yet");
+  return transient_error("topic " + quoted(missing.begin()->first) + " is not ready yet");
 }
 
 Status check_creatable(Client& client, const std::string& name) {
-  return create_topic(client, name, -1, {}, /*is_trial=*/true);
+  return create_topics(client, {{name, -1}}, {}, /*is_trial=*/true);
 }
 
-Result<std::optional<std::size_t>> size_limit(Client& client, const std::string& topic) {
-  rd_kafka_ConfigResource_t* resource = rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str());
-  const std::unique_ptr<rd_kafka_ConfigResource_t, decltype(&rd_kafka_ConfigResource_destroy)> owned(
-      resource, rd_kafka_ConfigResource_destroy);
-  const auto answer = ask(client, "read the settings of topic " + quoted(topic), [&](rd_kafka_queue_t* queue) {
-    rd_kafka_DescribeConfigs(client.get(), &resource, 1, nullptr, queue);
+Result<std::map<std::string, std::string>> topic_settings(Client& client, std::span<const std::string> topics,
+                                                          std::string_view setting) {
+  std::vector<Owned<rd_kafka_ConfigResource_t>> asked;
+  for (const std::string& topic : topics) {
+    asked.emplace_back(rd_kafka_ConfigResource_new(RD_KAFKA_RESOURCE_TOPIC, topic.c_str()));
+  }
+  const auto answer = ask(client, "read the settings of topic " + quoted(topics.front()), [&](rd_kafka_queue_t* queue) {
+    rd_kafka_DescribeConfigs(client.get(), pointers_to(asked).data(), asked.size(), nullptr, queue);
   });
-  if (!answer.ok())
-    return answer.error().kind == Error::Kind::transient ? Result<std::optional<std::size_t>>(answer.error())
-                                                         : std::optional<std::size_t>();
+  std::map<std::string, std::string> values;
+  if (!answer.ok() && answer.error().kind == Error::Kind::transient) return answer.error();
+  if (!answer.ok()) return values;
 
   std::size_t count = 0;
   const auto* const* resources =
       rd_kafka_DescribeConfigs_result_resources(rd_kafka_event_DescribeConfigs_result(answer->get()), &count);
-  const auto* const* entries = rd_kafka_ConfigResource_configs(*resources, &count);
-  for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
-    if (std::string_view(rd_kafka_ConfigEntry_name(entry)) == "max.message.bytes")
-      return parse_number<std::size_t>(rd_kafka_ConfigEntry_value(entry));
+  for (const rd_kafka_ConfigResource_t* resource : std::span(resources, count)) {
+    const auto* const* entries = rd_kafka_ConfigResource_configs(resource, &count);
+    for (const rd_kafka_ConfigEntry_t* entry : std::span(entries, count)) {
+      const char* const value = rd_kafka_ConfigEntry_value(entry);
+      if (rd_kafka_ConfigEntry_name(entry) == setting && value != nullptr)
+        values[rd_kafka_ConfigResource_name(resource)] = value;
+    }
   }
-  return std::optional<std::size_t>();
+  return values;
 }
 
 }  // namespace penstock::kafka

@@ -1,22 +1,27 @@
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
-#include <optional>
+#include <map>
+#include <span>
 #include <string>
 
 #include "connectors/kafka/client.hpp"
 
 namespace penstock::kafka {
 
-/// Creates the topic if need be, and gives its number of partitions. A count of -1 is the brokers' default.
-Result<std::int32_t> ensure_topic(Client& client, const std::string& name, std::int32_t partitions = -1,
-                                  const Properties& config = {});
+/// For each topic, its number of partitions. Where one is asked for, -1 is the brokers' default.
+using PartitionCounts = std::map<std::string, std::int32_t>;
 
-/// Whether `ensure_topic` could create it. Creates nothing.
+std::vector<std::string> names_in(const PartitionCounts& topics);
+
+/// Creates those that are missing, all in one request, and tells what they have.
+Result<PartitionCounts> ensure_topics(Client& client, const PartitionCounts& wanted, const Properties& config = {});
+
+/// Whether `ensure_topics` could create it. Creates nothing.
 Status check_creatable(Client& client, const std::string& name);
 
-/// The most bytes that the brokers take in one batch for this topic; nothing if we may not ask.
-Result<std::optional<std::size_t>> size_limit(Client& client, const std::string& topic);
+/// One setting of each topic. Those that we may not ask about are left out.
+Result<std::map<std::string, std::string>> topic_settings(Client& client, std::span<const std::string> topics,
+                                                          std::string_view setting);
 
 }  // namespace penstock::kafka

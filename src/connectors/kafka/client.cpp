@@ -144,14 +144,36 @@ Owned<rd_kafka_topic_t> Client::topic(const std::string& name) const {
 }
 
 Result<std::optional<std::int32_t>> Client::partition_count(const std::string& name) {
-  const std::string action = "look up topic " + quoted(name);
+  const auto counts = PENSTOCK_TRY(partition_counts({&name, 1}));
+  return counts.empty() ? std::nullopt : std::optional(counts.begin()->second);
+}
+
+Result<std::map<std::string, std::int32_t>> Client::partition_counts(std::span<const std::string> names) {
+  std::map<std::string, std::int32_t> counts;
+  if (names.empty()) return counts;
+  // Asked for no topic in particular, librdkafka asks for all that have a handle.
+  std::map<std::string_view, Owned<rd_kafka_topic_t>> handles;
+  for (const std::string& name : names) handles[name] = topic(name);
+  rd_kafka_topic_t* const only = handles.size() == 1 ? handles.begin()->second.get() : nullptr;
   const rd_kafka_metadata_t* metadata = nullptr;
-  PENSTOCK_TRY(check(action, rd_kafka_metadata(get(), 0, topic(name).get(), &metadata, patience_ms)));
+  PENSTOCK_TRY(
+      check("look up topic " + quoted(names.front()), rd_kafka_metadata(get(), 0, only, &metadata, patience_ms)));
   const Owned<const rd_kafka_metadata_t> owned(metadata);
-  if (metadata->topic_cnt == 0 || metadata->topics->err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
-    return std::optional<std::int32_t>();
-  PENSTOCK_TRY(check(action, metadata->topics->err));
-  return std::optional(metadata->topics->partition_cnt);
+  for (const rd_kafka_metadata_topic& each :
+       std::span(metadata->topics, static_cast<std::size_t>(metadata->topic_cnt))) {
+    if (!handles.contains(each.topic) || each.err == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+    PENSTOCK_TRY(check("look up topic " + quoted(each.topic), each.err));
+    counts[each.topic] = each.partition_cnt;
+  }
+  return counts;
+}
+
+Status Client::find_bounds(List& partitions, int timeout_ms) const {
+  if (partitions.cnt == 0) return {};
+  const std::string action = "ask where the partitions begin and end";
+  PENSTOCK_TRY(check(action, rd_kafka_offsets_for_times(get(), &partitions, timeout_ms)));
+  for (const rd_kafka_topic_partition_t& each : items(partitions)) PENSTOCK_TRY(check(action, each.err));
+  return {};
 }
 
 }  // namespace penstock::kafka

@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "connectors/kafka/client_settings.hpp"
@@ -18,6 +19,8 @@ namespace penstock::kafka {
 struct Release {
   void operator()(rd_kafka_conf_t* each) const { rd_kafka_conf_destroy(each); }
   void operator()(rd_kafka_AdminOptions_t* each) const { rd_kafka_AdminOptions_destroy(each); }
+  void operator()(rd_kafka_NewTopic_t* each) const { rd_kafka_NewTopic_destroy(each); }
+  void operator()(rd_kafka_ConfigResource_t* each) const { rd_kafka_ConfigResource_destroy(each); }
   void operator()(rd_kafka_message_t* each) const { rd_kafka_message_destroy(each); }
   void operator()(rd_kafka_topic_t* each) const { rd_kafka_topic_destroy(each); }
   void operator()(rd_kafka_topic_partition_list_t* each) const { rd_kafka_topic_partition_list_destroy(each); }
@@ -29,6 +32,12 @@ struct Release {
 };
 template <class T>
 using Owned = std::unique_ptr<T, Release>;
+
+using List = rd_kafka_topic_partition_list_t;
+inline Owned<List> new_list() { return Owned<List>(rd_kafka_topic_partition_list_new(1)); }
+inline std::span<rd_kafka_topic_partition_t> items(List& list) {
+  return {list.elems, static_cast<std::size_t>(list.cnt)};
+}
 
 /// How long one call waits for the brokers before it fails as transient.
 inline constexpr int patience_ms = 5000;
@@ -55,6 +64,10 @@ class Client {
   Status reach(bool gives_up, const StopSignal& stop);
   /// Nothing if there is no such topic. Never creates it.
   Result<std::optional<std::int32_t>> partition_count(const std::string& name);
+  /// The same in one request. Those that do not exist are left out.
+  Result<std::map<std::string, std::int32_t>> partition_counts(std::span<const std::string> names);
+  /// Replaces each offset, RD_KAFKA_OFFSET_BEGINNING or _END, by where that is. Takes one request for each broker.
+  [[nodiscard]] Status find_bounds(List& partitions, int timeout_ms = patience_ms) const;
   Owned<rd_kafka_topic_t> topic(const std::string& name) const;
   /// Makes a consumer's threads look at its queue. After finding it full, they would otherwise sleep for a second.
   void wake() const;

@@ -7,10 +7,13 @@
 #include "connectors/kafka/destination_settings.hpp"
 #include "connectors/kafka/messages.hpp"
 #include "connectors/kafka/subjects.hpp"
+#include "connectors/kafka/table_homes.hpp"
 #include "connectors/kafka/transactions.hpp"
 #include "core/fault_point.hpp"
 #include "core/log.hpp"
+#include "core/number.hpp"
 #include "plugin/mark_keeper.hpp"
+#include "plugin/pipelined.hpp"
 #include "plugin/tenure.hpp"
 #include "state/marks.hpp"
 
@@ -20,7 +23,14 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-class KafkaDestination final : public Destination {
+/// A write of this many is taken for a part of a backlog.
+constexpr std::size_t backlog_messages = 1000;
+
+std::int32_t partitions_wanted(const Message& message) {
+  return message.partitions == Message::all_partitions ? -1 : message.partitions;
+}
+
+class KafkaDestination final : public Destination, public Pipelined {
  public:
   KafkaDestination(DestinationSettings settings, Context context)
       : settings_(std::move(settings)),
@@ -50,7 +60,13 @@ class KafkaDestination final : public Destination {
     return status;
   }
 
-  Status sync() override { return {}; }
+  Status sync() override {
+    if (is_in_flight_) PENSTOCK_TRY(producer_->flush());
+    is_in_flight_ = false;
+    return {};
+  }
+
+  [[nodiscard]] bool has_write_in_flight() const override { return is_in_flight_; }
 
  private:
   struct Topic {
@@ -58,6 +74,7 @@ class KafkaDestination final : public Destination {
     std::size_t size_limit = 0;
     Clock::time_point next_look;
     std::map<std::pair<const WireSchema*, bool>, std::int32_t> ids;
+    TableHomes homes;
   };
 
   Result<Marks> connect(bool gives_up) {
@@ -99,21 +116,26 @@ class KafkaDestination final : public Destination {
     is_in_transaction_ = false;
 
     now_ = Clock::now();
+    unsurveyed_ = deliveries;
     for (const Delivery& delivery : deliveries) {
       PENSTOCK_TRY(add(delivery));
     }
+    if (!new_homes_.empty()) PENSTOCK_TRY(context_.state.commit(new_homes_));
+    new_homes_ = {};
     unsent_ = outgoing_;
     // Batches must be cut to fit the smallest topic, and their size is fixed when a producer is made.
-    if (batch_bytes_ != producers_batch_bytes_) PENSTOCK_TRY(connect(/*gives_up=*/false));
+    if (batch_bytes_ == producers_batch_bytes_) return {};
+    PENSTOCK_TRY(sync());
+    PENSTOCK_TRY(connect(/*gives_up=*/false));
     return {};
   }
 
   Status add(const Delivery& delivery) {
     auto previous = std::ssize(outgoing_);  // Where the messages of the record before start.
     for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
-      const std::span<const Message> messages = messages_at(delivery.record(record));
+      const auto [messages, table] = place_at(delivery.record(record));
       const auto own = std::ssize(outgoing_);
-      Status status = add(messages);
+      Status status = add(messages, table);
       if (status.ok() && !messages.empty() && messages.front().replaces_previous) {
         outgoing_.erase(outgoing_.begin() + previous, outgoing_.begin() + own);
         continue;
@@ -130,11 +152,12 @@ class KafkaDestination final : public Destination {
     return {};
   }
 
-  Status add(std::span<const Message> messages) {
+  Status add(std::span<const Message> messages, std::string_view table) {
     for (const Message& message : messages) {
-      if (message.needs_total_order && settings_.on_truncate == "skip") continue;
+      if (is_skipped(message)) continue;
       Topic& topic = *PENSTOCK_TRY(topic_for(message));
-      if (message.needs_total_order && topic.partitions > 1 && settings_.on_truncate == "safe") {
+      if (message.needs_total_order && topic.partitions > 1 && settings_.on_truncate == "safe" &&
+          !topic.homes.is_in_one_partition(table)) {
         return fatal_error(
             fmt::format("a truncate would lose its place among the rows in the {} partitions of topic {}",
                         topic.partitions, quoted(message.topic)),
@@ -153,31 +176,74 @@ class KafkaDestination final : public Destination {
                         describe_count(static_cast<std::uint64_t>(topic.partitions), "partition"), message.partitions),
             "add partitions, or ask for fewer");
       }
-      const std::optional<std::string_view> hashed = message.partition_key ? message.partition_key : message.key.bytes;
-      const std::int32_t count = message.partitions == Message::all_partitions ? topic.partitions : message.partitions;
-      outgoing_.push_back({&message, hashed              ? partition_for(*hashed, count)
-                                     : message.is_pinned ? 0
-                                                         : RD_KAFKA_PARTITION_UA});
+      outgoing_.push_back({&message, partition_of(message, table, topic)});
     }
     return {};
   }
 
+  std::int32_t partition_of(const Message& message, std::string_view table, Topic& topic) {
+    const std::int32_t count = message.partitions == Message::all_partitions ? topic.partitions : message.partitions;
+    if (const auto hashed = message.partition_key ? message.partition_key : message.key.bytes) {
+      if (!table.empty() && count > 1) topic.homes.note_spread(table, new_homes_);
+      return partition_for(*hashed, count);
+    }
+    if (message.is_pinned) return 0;
+    return table.empty() ? RD_KAFKA_PARTITION_UA : topic.homes.place(table, count, new_homes_);
+  }
+
   Result<Topic*> topic_for(const Message& message) {
-    auto known = topics_.find(message.topic);
-    if (known != topics_.end() && now_ < known->second.next_look) return &known->second;
-    const std::string name(message.topic);
-    const std::int32_t partitions = PENSTOCK_TRY(ensure_topic(
-        producer_->client(), name, message.partitions == Message::all_partitions ? -1 : message.partitions));
-    const std::size_t limit =
-        std::min(settings_.batch_bytes, PENSTOCK_TRY(size_limit(producer_->client(), name)).value_or(SIZE_MAX));
-    if (known == topics_.end() && message.partitions == 1 && partitions > 1)
-      log::warn(fmt::format("{}: topic {} has {} partitions, and only the first is written", context_.id, quoted(name),
-                            partitions));
-    Topic& topic = topics_[name];
-    // As often as Kafka's Java client looks for new partitions.
-    topic = {partitions, limit, now_ + 5min, std::move(topic.ids)};
-    batch_bytes_ = std::min(batch_bytes_, limit);
-    return &topic;
+    if (last_topic_ != nullptr && bytes::equal(last_topic_->first, message.topic) &&
+        now_ < last_topic_->second.next_look)
+      return &last_topic_->second;
+    if (!knows(message.topic) && !unsurveyed_.empty()) {
+      // What is wrong with one topic is left for its own record to meet.
+      const Status all = learn(unknown_topics(std::exchange(unsurveyed_, {})));
+      if (!all.ok() && all.error().kind == Error::Kind::transient) return all.error();
+    }
+    if (!knows(message.topic)) PENSTOCK_TRY(learn({{std::string(message.topic), partitions_wanted(message)}}));
+    last_topic_ = &*topics_.find(message.topic);
+    return &last_topic_->second;
+  }
+
+  [[nodiscard]] bool knows(std::string_view topic) const {
+    const auto known = topics_.find(topic);
+    return known != topics_.end() && now_ < known->second.next_look;
+  }
+
+  [[nodiscard]] bool is_skipped(const Message& message) const {
+    return message.needs_total_order && settings_.on_truncate == "skip";
+  }
+
+  [[nodiscard]] PartitionCounts unknown_topics(std::span<const Delivery> deliveries) const {
+    PartitionCounts unknown;
+    for (const Delivery& delivery : deliveries) {
+      for (std::size_t record = 0; record < delivery.ends.size(); ++record) {
+        for (const Message& message : messages_at(delivery.record(record))) {
+          if (!is_skipped(message) && !knows(message.topic))
+            unknown.try_emplace(std::string(message.topic), partitions_wanted(message));
+        }
+      }
+    }
+    return unknown;
+  }
+
+  Status learn(const PartitionCounts& wanted) {
+    const PartitionCounts found = PENSTOCK_TRY(ensure_topics(producer_->client(), wanted));
+    auto limits = PENSTOCK_TRY(topic_settings(producer_->client(), names_in(wanted), "max.message.bytes"));
+    for (const auto& [name, partitions] : found) {
+      if (!topics_.contains(name)) {
+        topics_.emplace(name, Topic{.homes = PENSTOCK_TRY(TableHomes::load(context_, name))});
+        if (wanted.at(name) == 1 && partitions > 1)
+          log::warn(fmt::format("{}: topic {} has {} partitions, and only the first is written", context_.id,
+                                quoted(name), partitions));
+      }
+      Topic& topic = topics_[name];
+      topic.partitions = partitions;
+      topic.size_limit = std::min(settings_.batch_bytes, parse_number<std::size_t>(limits[name]).value_or(SIZE_MAX));
+      topic.next_look = now_ + 5min;  // As often as Kafka's Java client looks for new partitions.
+      batch_bytes_ = std::min(batch_bytes_, topic.size_limit);
+    }
+    return {};
   }
 
   Status fill_in_id(const Message::Part& part, std::string_view name, Topic& topic, bool is_key) {
@@ -196,13 +262,16 @@ class KafkaDestination final : public Destination {
   Status write_plainly(const Marks& marks) {
     Status sending = producer_->send(unsent_);
     fault_point("kafka.sent");
-    PENSTOCK_TRY(producer_->flush());
-    PENSTOCK_TRY(std::move(sending));
     // The source's position does not cover what is written ahead of a stop, so each new start would send that again.
     StateChanges changes;
     for (const auto& [key, mark] : marks) {
       if (is_stopping_ || mark.retired) save_mark(changes, context_.state_owner, mark);
     }
+    // Each partition's share is a request of its own, and under a backlog the next write is near.
+    is_in_flight_ =
+        sending.ok() && changes.empty() && outgoing_.size() >= backlog_messages && producer_->has_thin_batches();
+    if (!is_in_flight_) PENSTOCK_TRY(producer_->flush());
+    PENSTOCK_TRY(std::move(sending));
     return changes.empty() ? Status() : context_.state.commit(changes);
   }
 
@@ -250,11 +319,15 @@ class KafkaDestination final : public Destination {
   std::size_t producers_batch_bytes_ = 0;
   std::unique_ptr<Producer> producer_;
   std::map<std::string, Topic, std::less<>> topics_;
+  std::pair<const std::string, Topic>* last_topic_ = nullptr;
+  StateChanges new_homes_;  // Not yet stored.
+  bool is_in_flight_ = false;
   bool is_stopping_ = false;  // At a refused record.
 
   // For the write in work.
   bool is_writing_ = false;
   Clock::time_point now_;
+  std::span<const Delivery> unsurveyed_;
   std::vector<Outgoing> outgoing_;
   std::span<const Outgoing> unsent_;
   bool is_in_transaction_ = false;

@@ -46,7 +46,8 @@ void DestinationSettings::describe(Spec<Self>& spec) {
   spec.setting("tombstones", &Self::adds_tombstones,
                "Follow each delete of the `opencdc` or `sdc` format with a tombstone, for a compacted topic.");
   spec.setting("onTruncate", &Self::on_truncate,
-               "For the `opencdc` and `sdc` formats. `safe` stops if the topic has several partitions, as a reader "
+               "For the `opencdc` and `sdc` formats. `safe` stops if the table's rows are in several partitions, as a "
+               "reader "
                "could then apply the truncate out of order.")
       .one_of({"safe", "force", "skip"});
   spec.setting("exactlyOnce", &Self::is_exactly_once, "Write in transactions that also hold the source's position.");

@@ -47,7 +47,7 @@ class MessagesEncoder final : public Encoder {
       PENSTOCK_TRY(check_topic_name(message.topic));
       checked_topic_ = message.topic;
     }
-    const MessagesPlace place{values.arena().copy(std::span<const Message>(messages_))};
+    const MessagesPlace place{values.arena().copy(std::span<const Message>(messages_)), table_of(record)};
     out.append({reinterpret_cast<const char*>(&place), sizeof place});
     return {};
   }
@@ -59,6 +59,15 @@ class MessagesEncoder final : public Encoder {
   }
 
  private:
+  /// A step may drop the declared table, and then the metadata still tells.
+  [[nodiscard]] std::string_view table_of(const Record& record) const {
+    if (!record.metadata.is(Type::map)) return {};
+    const bool is_named = record.table != nullptr && !record.table->qualified_name.empty();
+    if (!is_named && !database_schema_.get(record.metadata).is(Type::text)) return {};
+    const Value collection = collection_.get(record.metadata);
+    return collection.is(Type::text) ? collection.chars() : "";
+  }
+
   Result<std::string_view> topic_of(const Record& record, ValuePool& values) {
     if (topic_) {
       expr::Scope scope(record, values, facts_);
@@ -75,6 +84,7 @@ class MessagesEncoder final : public Encoder {
   std::optional<expr::Template> topic_;
   expr::PipelineFacts facts_;
   Field collection_{metadata_key::collection};
+  Field database_schema_{metadata_key::database_schema};
   std::vector<Message> messages_;
   std::string checked_topic_;
 };

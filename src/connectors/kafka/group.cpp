@@ -16,14 +16,11 @@ namespace penstock::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using List = rd_kafka_topic_partition_list_t;
 
 /// Fetching pauses when this much is queued, in values or in librdkafka's own record of each message.
 constexpr std::size_t prefetch_bytes = std::size_t{4} << 20;
 constexpr std::size_t message_overhead = 400;
 
-Owned<List> new_list() { return Owned<List>(rd_kafka_topic_partition_list_new(1)); }
-std::span<rd_kafka_topic_partition_t> items(List& list) { return {list.elems, static_cast<std::size_t>(list.cnt)}; }
 std::string name_of(const rd_kafka_topic_partition_t& each) { return partition_name(each.topic, each.partition); }
 
 }  // namespace
@@ -31,6 +28,7 @@ std::string name_of(const rd_kafka_topic_partition_t& each) { return partition_n
 Group::~Group() {
   if (!is_member_) return;
   is_leaving_ = true;
+  committer_.reset();
   // Brokers that are away are not waited for.
   const auto deadline = std::chrono::steady_clock::now() + 3s;
   // Both before closing: librdkafka aborts on a commit from a revocation that it serves once the group has ended.
@@ -78,13 +76,30 @@ Result<bool> Group::has_begun(const std::string& topic, std::int32_t partitions)
   return std::ranges::any_of(items(*list), [](const auto& each) { return each.offset >= 0; });
 }
 
-/// Lists the partitions that exist, with their bounds. For a topic that is new to us, notes where we begin.
+Status Group::find_ends(const PartitionCounts& topics) {
+  const Owned<List> list = new_list();
+  for (const auto& [topic, count] : topics)
+    rd_kafka_topic_partition_list_add_range(list.get(), topic.c_str(), 0, count - 1);
+  for (rd_kafka_topic_partition_t& each : items(*list)) each.offset = RD_KAFKA_OFFSET_END;
+  PENSTOCK_TRY(client_->find_bounds(*list));
+  for (const rd_kafka_topic_partition_t& each : items(*list)) {
+    if (each.offset < 0) return transient_error("the brokers do not know yet where " + name_of(each) + " ends");
+    ends_[name_of(each)] = each.offset;
+  }
+  return {};
+}
+
+/// Lists the partitions that exist. For a topic that is new to us, notes where we begin.
 Status Group::survey(List& all) {
   const auto stored = PENSTOCK_TRY(context_.state.read(context_.state_owner, "first/"));
   const auto deletions = PENSTOCK_TRY(context_.state.read(context_.state_owner, "deleted/"));
+  const PartitionCounts counts = PENSTOCK_TRY(client_->partition_counts(settings_.topics));
+  const auto is_new = [&](const std::string& topic) { return !stored.contains("first/" + topic); };
+  if (context_.once || (!settings_.reads_from_beginning && std::ranges::any_of(settings_.topics, is_new)))
+    PENSTOCK_TRY(find_ends(counts));
   StateChanges changes;
   for (const std::string& topic : settings_.topics) {
-    const std::int32_t count = PENSTOCK_TRY(client_->partition_count(topic)).value_or(0);
+    const std::int32_t count = counts.contains(topic) ? counts.at(topic) : 0;
     if (const auto deleted = deletions.find("deleted/" + topic); deleted != deletions.end())
       partitions_.forget(topic, Unpacker(deleted->second).number());
     const auto known = stored.find("first/" + topic);
@@ -97,12 +112,7 @@ Status Group::survey(List& all) {
     Packer packer;
     for (std::int32_t partition = 0; partition < count; ++partition) {
       const std::string name = name_of(*rd_kafka_topic_partition_list_add(&all, topic.c_str(), partition));
-      auto& [low, high] = bounds_[name];
-      if (skips_past || context_.once)
-        PENSTOCK_TRY(client_->check(
-            "ask where " + name + " ends",
-            rd_kafka_query_watermark_offsets(client_->get(), topic.c_str(), partition, &low, &high, patience_ms)));
-      if (skips_past) packer.number(static_cast<std::uint64_t>(first_offsets_[name] = high));
+      if (skips_past) packer.number(static_cast<std::uint64_t>(first_offsets_[name] = ends_[name]));
       if (firsts.has_more()) first_offsets_[name] = static_cast<std::int64_t>(firsts.number());
     }
     if (known == stored.end()) changes.put(context_.state_owner, "first/" + topic, packer.take());
@@ -145,7 +155,8 @@ Status Group::join() {
                  {"queued.min.messages", std::to_string(prefetch_bytes / message_overhead)},
                  {"fetch.max.bytes", "524288"},
                  {"message.max.bytes", "524288"},  // Of a request. The first batch of an answer always comes whole.
-                 {"fetch.wait.max.ms", "100"}};
+                 // A single pass waits this long to hear that a partition is empty. An idle run asks this often.
+                 {"fetch.wait.max.ms", context_.once || context_.is_sample ? "10" : "250"}};
   // The least that brokers allow by default, and just over a lease.
   if (context_.tenure != nullptr) own["session.timeout.ms"] = "6000";
   // The only member of its group takes its own place again after a crash, with no wait.
@@ -155,6 +166,7 @@ Status Group::join() {
   client_ = PENSTOCK_TRY(
       Client::make(RD_KAFKA_CONSUMER, properties, {.on_rebalance = std::bind_front(&Group::rebalance, this)}));
   rd_kafka_poll_set_consumer(client_->get());
+  committer_.emplace(*client_);
   PENSTOCK_TRY(client_->reach(/*gives_up=*/context_.once || context_.is_sample, context_.stop));
   const Owned<List> all = new_list();
   PENSTOCK_TRY(survey(*all));
@@ -164,7 +176,7 @@ Status Group::join() {
     unread_.emplace();
     for (rd_kafka_topic_partition_t& each : items(*all)) {
       each.offset = RD_KAFKA_OFFSET_BEGINNING;
-      (*unread_)[name_of(each)] = bounds_[name_of(each)].second;
+      (*unread_)[name_of(each)] = ends_[name_of(each)];
     }
     return client_->check("read the topics", rd_kafka_assign(client_->get(), all.get()));
   }
@@ -189,14 +201,8 @@ Result<Owned<rd_kafka_message_t>> Group::poll(int timeout_ms) {
   return message;
 }
 
-void Group::commit(const std::string& partition, std::int64_t offset) {
-  const auto [topic, number] = split_partition_name(partition);
-  const Owned<List> list = new_list();
-  rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), number)->offset = offset;
-  rd_kafka_commit(client_->get(), list.get(), /*async=*/1);
-}
-
 rd_kafka_resp_err_t Group::commit_and_wait(List& offsets) {
+  if (committer_) committer_->send();
   if (offsets.cnt == 0) return RD_KAFKA_RESP_ERR_NO_ERROR;
   const Owned<rd_kafka_queue_t> queue(rd_kafka_queue_new(client_->get()));
   const rd_kafka_resp_err_t sent = rd_kafka_commit_queue(client_->get(), &offsets, queue.get(), nullptr, nullptr);
@@ -267,12 +273,24 @@ void Group::give_up(List& partitions) {
     failure_ = status.error();
 }
 
+/// Brokers drop a group's offsets along with their topic, so only a partition whose offset is behind ours is in doubt.
+Status Group::check_landmarks(List& committed) {
+  std::map<std::string, Landmark> doubtful;
+  for (const rd_kafka_topic_partition_t& each : items(committed)) {
+    const std::optional<Landmark> landmark = partitions_.landmark(name_of(each));
+    if (landmark && each.offset <= landmark->offset) doubtful[name_of(each)] = *landmark;
+  }
+  const std::optional<std::string> replaced = PENSTOCK_TRY(find_replaced_topic(settings_, std::move(doubtful)));
+  return replaced ? note_deleted(*replaced) : Status();
+}
+
 /// Each goes on from the later of the group's offset and our own, which is saved first.
 Status Group::place(List& partitions) {
   if (must_claim()) PENSTOCK_TRY(claim(partitions));
   if (partitions.cnt > 0)
     PENSTOCK_TRY(client_->check("read the offsets of group " + quoted(id_),
                                 rd_kafka_committed(client_->get(), &partitions, patience_ms)));
+  PENSTOCK_TRY(check_landmarks(partitions));
   if (!unread_) unread_.emplace();
   const Owned<List> news = new_list();
   for (rd_kafka_topic_partition_t& each : items(partitions)) {
@@ -284,7 +302,7 @@ Status Group::place(List& partitions) {
     if (each.offset > committed && each.offset >= 0)
       rd_kafka_topic_partition_list_add(news.get(), each.topic, each.partition)->offset = each.offset;
     partitions_.take(name, each.offset);
-    if (bounds_.contains(name)) (*unread_)[name] = bounds_[name].second;
+    if (ends_.contains(name)) (*unread_)[name] = ends_[name];
   }
   // Nothing is read until the group knows where we begin, or a member that takes over might begin later.
   const rd_kafka_resp_err_t code = commit_and_wait(*news);

@@ -6,6 +6,8 @@
 #include <optional>
 #include <string>
 
+#include "connectors/kafka/admin.hpp"
+#include "connectors/kafka/committer.hpp"
 #include "connectors/kafka/partitions.hpp"
 #include "connectors/kafka/source_settings.hpp"
 
@@ -27,7 +29,7 @@ class Group {
   /// Fails, once, for a topic that we have read and that is gone. The next run takes it for a new one.
   Status check_topics();
   /// Does not wait. Thread-safe.
-  void commit(const std::string& partition, std::int64_t offset);
+  void commit(const std::string& partition, std::int64_t offset) { committer_->add(partition, offset); }
 
   [[nodiscard]] const std::string& id() const { return id_; }
   [[nodiscard]] Client& client() const { return *client_; }
@@ -38,10 +40,9 @@ class Group {
   std::optional<std::map<std::string, std::int64_t>>& unread() { return unread_; }
 
  private:
-  using List = rd_kafka_topic_partition_list_t;
-
   Status choose_id();
   Result<bool> has_begun(const std::string& topic, std::int32_t partitions);
+  Status find_ends(const PartitionCounts& topics);
   Status survey(List& all);
   Error note_deleted(const std::string& topic);
   void rebalance(rd_kafka_resp_err_t event, List& partitions);
@@ -50,6 +51,7 @@ class Group {
   void give_up(List& partitions);
   /// Until it succeeds, fails for good, or the stop.
   Status insist(const std::function<Status()>& call) const;
+  Status check_landmarks(List& committed);
   Status place(List& partitions);
   rd_kafka_resp_err_t commit_and_wait(List& offsets);
   void release(List& partitions);
@@ -60,7 +62,7 @@ class Group {
   std::function<void(const std::string&)> on_revoked_;
   std::string id_;
   std::map<std::string, std::int64_t> first_offsets_;  // Where partitions ended when a group that skips the past began.
-  std::map<std::string, std::pair<std::int64_t, std::int64_t>> bounds_;  // At the start of this run.
+  std::map<std::string, std::int64_t> ends_;           // At the start of this run, where they are needed.
   std::optional<std::map<std::string, std::int64_t>> unread_;
   std::optional<Error> failure_;
   std::size_t taken_bytes_ = 0;  // Since the fetchers were last told that there is room.
@@ -69,6 +71,7 @@ class Group {
   bool is_deposed_ = false;  // The group went on without us before it knew where we begin.
   bool is_leaving_ = false;
   std::unique_ptr<Client> client_;
+  std::optional<Committer> committer_;
 };
 
 }  // namespace penstock::kafka

@@ -8,7 +8,6 @@ namespace penstock::kafka {
 namespace {
 
 using namespace std::chrono_literals;
-using List = rd_kafka_topic_partition_list_t;
 using Positions = std::map<std::string, std::int64_t>;
 
 constexpr auto interval = 3s;
@@ -19,14 +18,14 @@ constexpr vitals::Gauge lag{"penstock_kafka_lag_messages", "Offsets from the sav
 constexpr vitals::Gauge headroom{"penstock_kafka_headroom_messages",
                                  "Offsets that retention may remove before it reaches the saved position."};
 
-/// Takes one request for each broker. Null if they do not answer.
+/// Null if the brokers do not answer.
 Owned<List> find_bounds(const Client& client, const Positions& positions, std::int64_t which) {
   Owned<List> list(rd_kafka_topic_partition_list_new(static_cast<int>(positions.size())));
   for (const auto& [name, position] : positions) {
     const auto [topic, partition] = split_partition_name(name);
     rd_kafka_topic_partition_list_add(list.get(), topic.c_str(), partition)->offset = which;
   }
-  if (rd_kafka_offsets_for_times(client.get(), list.get(), answer_ms) != RD_KAFKA_RESP_ERR_NO_ERROR) list.reset();
+  if (!client.find_bounds(*list, answer_ms).ok()) list.reset();
   return list;
 }
 

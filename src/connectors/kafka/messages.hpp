@@ -11,12 +11,13 @@ namespace penstock::kafka {
 /// What the destination's encoder writes for a record that has messages.
 struct MessagesPlace {
   std::span<const Message> messages;
+  std::string_view table;  ///< Empty unless the record is a change of a database's table.
 };
 
 /// Takes what that encoder wrote for one record. Each message has a topic.
-inline std::span<const Message> messages_at(std::string_view encoded) {
-  if (encoded.empty()) return {};
-  return bytes::load<MessagesPlace>(encoded.data()).messages;
+inline MessagesPlace place_at(std::string_view encoded) {
+  return encoded.empty() ? MessagesPlace() : bytes::load<MessagesPlace>(encoded.data());
 }
+inline std::span<const Message> messages_at(std::string_view encoded) { return place_at(encoded).messages; }
 
 }  // namespace penstock::kafka

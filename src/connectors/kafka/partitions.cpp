@@ -6,6 +6,7 @@
 
 #include "connectors/kafka/message_reader.hpp"
 #include "core/number.hpp"
+#include "state/packing.hpp"
 
 namespace penstock::kafka {
 namespace {
@@ -14,6 +15,11 @@ namespace {
 std::optional<std::int64_t> offset_after(std::optional<Offset> offset) {
   if (!offset) return std::nullopt;
   return static_cast<std::int64_t>(offset->first) + (offset->second == end_of_message ? 1 : 0);
+}
+
+std::optional<Landmark> landmark_of(const Mark& mark) {
+  if (mark.note.empty()) return std::nullopt;
+  return Landmark{static_cast<std::int64_t>(mark.offset.first), Unpacker(mark.note).number()};
 }
 
 }  // namespace
@@ -36,7 +42,7 @@ void Partitions::restore(const std::vector<Resume>& resumes) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [position, furthest, held_by_all] : resumes) {
     const std::optional<Offset> saved = position ? std::optional(position->offset) : std::nullopt;
-    partitions_[furthest.partition] = {furthest.epoch, saved, saved};
+    partitions_[furthest.partition] = {furthest.epoch, saved, saved, landmark_of(furthest)};
   }
 }
 
@@ -44,6 +50,12 @@ std::optional<std::int64_t> Partitions::next_offset(const std::string& name) con
   const std::scoped_lock lock(mutex_);
   const auto known = partitions_.find(name);
   return known == partitions_.end() ? std::nullopt : offset_after(known->second.given);
+}
+
+std::optional<Landmark> Partitions::landmark(const std::string& name) const {
+  const std::scoped_lock lock(mutex_);
+  const auto known = partitions_.find(name);
+  return known == partitions_.end() ? std::nullopt : known->second.landmark;
 }
 
 std::map<std::string, std::int64_t> Partitions::positions() const {
@@ -82,7 +94,8 @@ void Partitions::adopt(const std::string& name, const Mark* position) {
   const std::optional<Offset> saved =
       position != nullptr && epoch >= first_epoch ? std::optional(position->offset) : std::nullopt;
   Partition& partition = partitions_[name];
-  partition = {next_epoch(std::max({partition.epoch, epoch, first_epoch})), saved, saved};
+  partition = {next_epoch(std::max({partition.epoch, epoch, first_epoch})), saved, saved,
+               saved ? landmark_of(*position) : std::nullopt};
 }
 
 bool Partitions::is_settled(const std::string& name) const {
@@ -99,7 +112,10 @@ void Partitions::take(const std::string& name, std::int64_t start) {
   partition.passed = start < 0 ? std::nullopt : std::optional(start);
 }
 
-void Partitions::give(Batch& batch) {
+void Partitions::give(Batch& batch, std::span<const std::uint64_t> fingerprints) {
+  batch.note_after = [kept = batch.values.arena().copy(fingerprints)](std::size_t count) {
+    return Packer().number(kept[count - 1]).take();
+  };
   const std::scoped_lock lock(mutex_);
   Partition& partition = partitions_[batch.partition];
   if (partition.epoch == 0 ||
@@ -109,6 +125,7 @@ void Partitions::give(Batch& batch) {
                  .taken_at = static_cast<std::int64_t>(batch.offsets.front().first)};
   batch.epoch = partition.epoch;
   partition.given = batch.offsets.back();
+  partition.landmark = {static_cast<std::int64_t>(batch.offsets.back().first), fingerprints.back()};
   partition.passed.reset();
 }
 

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "connectors/kafka/client.hpp"
+#include "connectors/kafka/landmarks.hpp"
 #include "plugin/source.hpp"
 
 namespace penstock::kafka {
@@ -25,6 +25,8 @@ class Partitions {
 
   /// The offset to go on from, if this run or an earlier one has read the partition.
   [[nodiscard]] std::optional<std::int64_t> next_offset(const std::string& name) const;
+  /// The last message of it that any destination may have.
+  [[nodiscard]] std::optional<Landmark> landmark(const std::string& name) const;
   /// For each partition that is ours, the first offset that is not durable. Negative for its oldest message.
   [[nodiscard]] std::map<std::string, std::int64_t> positions() const;
   /// Whether the partition is ours, and that message has not been given.
@@ -40,7 +42,8 @@ class Partitions {
   /// The partition is ours now, and is read from `start`.
   void take(const std::string& name, std::int64_t start);
   /// Gives a batch its epoch, and takes note of it. Offsets that have gone back start a new epoch.
-  void give(Batch& batch);
+  /// `fingerprints` has that of each record's message.
+  void give(Batch& batch, std::span<const std::uint64_t> fingerprints);
   /// Gives the offset to commit, unless the partition is another member's by now.
   std::optional<std::int64_t> acknowledge(const Mark& mark);
   /// All messages before `end` have been given. Gives the offset to commit, if that moves it.
@@ -53,6 +56,7 @@ class Partitions {
     std::uint64_t epoch = 0;
     std::optional<Offset> given;
     std::optional<Offset> durable;
+    std::optional<Landmark> landmark;
     /// Between `given` and this is nothing for us: transactions' markers, aborted messages, or another member's work.
     std::optional<std::int64_t> passed;
     bool is_ours = false;

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/bytes.hpp"
+
 namespace penstock::kafka {
 namespace {
 
@@ -67,15 +69,17 @@ Status Producer::send(std::span<const Outgoing>& rest) {
     auto topic = topics_.find(first.topic);
     if (topic == topics_.end()) topic = topics_.emplace(first.topic, client_->topic(std::string(first.topic))).first;
     run_.clear();
+    std::size_t* queued = nullptr;
     for (const auto& [message, partition] :
          rest.first(headers_of(first).empty() ? std::min(rest.size(), longest_run) : 1)) {
-      if (!run_.empty() && (message->topic != first.topic || !headers_of(*message).empty())) break;
+      if (!run_.empty() && (!bytes::equal(message->topic, first.topic) || !headers_of(*message).empty())) break;
+      if (run_.empty() || run_.back().partition != partition) queued = &queued_[{topic->second.get(), partition}];
       run_.push_back({.partition = partition,
                       .payload = address_of(message->value.bytes),
                       .len = message->value.bytes.value_or("").size(),
                       .key = address_of(message->key.bytes),
                       .key_len = message->key.bytes.value_or("").size(),
-                      ._private = &queued_[{topic->second.get(), partition}]});
+                      ._private = queued});
     }
     const std::size_t accepted = produce_run(topic->second.get(), headers_of(first));
     for (const rd_kafka_message_t& each : run_) {
@@ -116,6 +120,20 @@ void Producer::await_full_batches() {
   const auto has_several = [&](const auto& partition) { return partition.second > batch_bytes_; };
   while (std::ranges::any_of(queued_, has_several) && rd_kafka_poll(client_->get(), 20) > 0) {
   }
+}
+
+bool Producer::has_thin_batches() {
+  constexpr std::size_t many_partitions = 16;
+  constexpr std::size_t most_bytes = std::size_t{8} << 20;
+  constexpr std::size_t message_overhead = 200;
+  rd_kafka_poll(client_->get(), 0);
+  std::size_t partitions = 0;
+  std::size_t bytes = static_cast<std::size_t>(rd_kafka_outq_len(client_->get())) * message_overhead;
+  for (const auto& [partition, queued] : queued_) {
+    partitions += queued > 0 ? 1 : 0;
+    bytes += queued;
+  }
+  return !failure_ && partitions >= many_partitions && bytes < most_bytes;
 }
 
 Status Producer::flush() {

@@ -30,6 +30,8 @@ class Producer {
   Status send(std::span<const Outgoing>& rest);
   /// Waits a while for all that was sent. A transient error means that some are still on their way.
   Status flush();
+  /// Whether what is on its way is little, and spread over so many partitions that more should join it.
+  [[nodiscard]] bool has_thin_batches();
   /// Forgets what has failed, after its transaction was aborted.
   void reset() { failure_.reset(); }
   /// Whether the failure that `flush` gives would come again.

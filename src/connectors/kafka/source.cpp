@@ -38,7 +38,7 @@ class KafkaSource final : public Source, public Divisible {
     // What was read before a failure is given first, since librdkafka will not give it again.
     if (!status.ok() && batch.records.empty()) return status.error();
     if (!status.ok() && status.error().kind != Error::Kind::transient) failure_ = status.error();
-    if (!batch.records.empty()) partitions_.give(batch);
+    if (!batch.records.empty()) partitions_.give(batch, fingerprints_);
     return has_ended() ? Read::ended : Read::more;
   }
 
@@ -65,6 +65,7 @@ class KafkaSource final : public Source, public Divisible {
         continue;
       }
       if (batch.records.empty()) {
+        fingerprints_.clear();
         batch.partition = partition_name(rd_kafka_topic_name(message.rkt), message.partition);
         partition_ = {message.rkt, message.partition};
         // Before 2.4, librdkafka may fetch from an earlier offset after a cooperative rebalance.
@@ -76,6 +77,7 @@ class KafkaSource final : public Source, public Divisible {
         return {};
       }
       if (!reader_->add(message, batch)) return {};
+      fingerprints_.resize(batch.records.size(), fingerprint_of(message));
       bytes += message.len + message.key_len;
       quiet_since_.reset();
       if (context_.once) note_reached(batch.partition, message.offset + 1);
@@ -141,6 +143,7 @@ class KafkaSource final : public Source, public Divisible {
   Owned<rd_kafka_message_t> next_;  // After the group, which must outlive it.
   std::pair<rd_kafka_topic_t*, std::int32_t> partition_;
   Batch* filling_ = nullptr;
+  std::vector<std::uint64_t> fingerprints_;  // For each of its records.
   std::optional<Clock::time_point> quiet_since_;
   std::optional<Error> failure_;
 };

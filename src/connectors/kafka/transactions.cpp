@@ -35,7 +35,7 @@ Error as_error(const rd_kafka_error_t& error, std::string_view action) {
 
 Transactions::Transactions(const std::string& writer, Properties consumer)
     : id_(id_for(writer)), consumer_(std::move(consumer)) {
-  consumer_.insert_or_assign("group.id", id_);
+  consumer_.erase("group.id");
   consumer_.insert_or_assign("enable.auto.commit", "false");
   consumer_.insert_or_assign("enable.partition.eof", "true");
   consumer_.insert_or_assign("isolation.level", "read_committed");
@@ -45,6 +45,8 @@ Transactions::Transactions(const std::string& writer, Properties consumer)
 Result<std::map<std::string, std::string>> Transactions::read_topic() const {
   const std::unique_ptr<Client> client = PENSTOCK_TRY(Client::make(RD_KAFKA_CONSUMER, consumer_));
   const Owned<rd_kafka_topic_t> topic = client->topic(id_);
+  // Started before it knows the leader, librdkafka would look for the first offset only half a second later.
+  PENSTOCK_TRY(client->partition_count(id_));
   rd_kafka_consume_start(topic.get(), 0, RD_KAFKA_OFFSET_BEGINNING);
   std::map<std::string, std::string> entries;
   rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
@@ -62,7 +64,8 @@ Result<std::map<std::string, std::string>> Transactions::read_topic() const {
 }
 
 Result<Marks> Transactions::open(Producer& producer) {
-  PENSTOCK_TRY(ensure_topic(producer.client(), id_, 1, {{"cleanup.policy", "compact"}, {"segment.bytes", "16777216"}}));
+  PENSTOCK_TRY(
+      ensure_topics(producer.client(), {{id_, 1}}, {{"cleanup.policy", "compact"}, {"segment.bytes", "16777216"}}));
   const Owned<rd_kafka_error_t> error(rd_kafka_init_transactions(producer.client().get(), 3 * patience_ms));
   if (error) return as_error(*error, "start transactions");
 
