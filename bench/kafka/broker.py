@@ -19,6 +19,8 @@ from bench.postgres.server import HOST, free_port
 
 JAVA = ["java", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn", "-Djava.net.preferIPv4Stack=true"]
 NUMBERS = itertools.count(1)
+# By default kcat pauses when its queue is full, and is slow to see a partition's end.
+QUICK = ("-X", "queued.min.messages=10000000", "-X", "fetch.wait.max.ms=10")
 
 
 def write_properties(path: Path, properties: Mapping[str, object]) -> str:
@@ -47,6 +49,9 @@ class Broker:
                 "log.dirs": f"{name}/data",
                 "offsets.topic.num.partitions": 1,
                 "offsets.topic.replication.factor": 1,
+                "transaction.state.log.num.partitions": 1,
+                "transaction.state.log.replication.factor": 1,
+                "transaction.state.log.min.isr": 1,
                 "group.initial.rebalance.delay.ms": 0,
                 "log.segment.delete.delay.ms": 0,
             }
@@ -112,5 +117,4 @@ class Broker:
     def save_output(self, path: Path, form: str) -> None:
         """Writes each message as kcat's `-f` says."""
         with path.open("wb") as file:
-            quick = ("-X", "queued.min.messages=10000000", "-X", "fetch.wait.max.ms=10")
-            subprocess.run(self.kcat("-C", "-e", "-t", self.output, "-f", form, *quick), stdout=file, check=True)
+            subprocess.run(self.kcat("-C", "-e", "-t", self.output, "-f", form, *QUICK), stdout=file, check=True)
