@@ -8,6 +8,7 @@ from bench.contenders import Conduit, Contender, Floor, Penstock, Pipeline
 from bench.datasets import Dataset
 from bench.editor.workloads import EDITOR_WORKLOADS
 from bench.hive import HIVE_WORKLOADS
+from bench.kafka.overheads import OVERHEAD_WORKLOADS
 from bench.kafka.workloads import KAFKA_WORKLOADS
 from bench.odbc.source import SOURCE_WORKLOADS
 from bench.odbc.steps import STEP_WORKLOADS
@@ -232,6 +233,7 @@ WORKLOADS = [
     *PROCESSOR_WORKLOADS,
     *POSTGRES_WORKLOADS,
     *KAFKA_WORKLOADS,
+    *OVERHEAD_WORKLOADS,
     *SOURCE_WORKLOADS,
     *STEP_WORKLOADS,
     *WRITING_WORKLOADS,
