@@ -54,6 +54,14 @@ Status Applier::apply(std::span<const Item> items, bool may_load) {
   bindings_.clear();
   partial_projections_.clear();
   column_sets_.clear();
+  Status status = add_all(items);
+  Status earlier = database_.await_changes();
+  if (earlier.ok()) return status;
+  misfit_ = nullptr;
+  return earlier;
+}
+
+Status Applier::add_all(std::span<const Item> items) {
   for (const Item& item : items) PENSTOCK_TRY(add(item));
   return flush();
 }

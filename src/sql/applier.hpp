@@ -62,6 +62,7 @@ class Applier {
     std::vector<RowChange> changes;
   };
 
+  Status add_all(std::span<const Item> items);
   Status add(const Item& item);
   Status add_row_change(const Item& item);
   Status add_marker(const Item& item);

@@ -85,6 +85,10 @@ class Database {
   /// Removes one equal row for each, null being equal to null. These need not be distinct.
   virtual Status remove_one_each(const Target& target, std::span<const Row> rows) = 0;
   virtual Status empty(std::span<const TableName> tables) = 0;
+
+  /// A change of rows may return before the server has answered. This gives the first failure among those, which names
+  /// its table and is the cause of any later one. It must come before a savepoint is released.
+  virtual Status await_changes() { return {}; }
 };
 
 }  // namespace penstock::sql

@@ -189,6 +189,7 @@ TableSchema wanted_schema(const Change& change, const Dialect& dialect) {
   } else {
     const Value row = change.kind == Change::Kind::remove ? change.old_row : change.row;
     const Shape& shape = row.shape();
+    schema.columns.reserve(shape.names.size());
     for (std::size_t index = 0; index < shape.names.size(); ++index) {
       const std::string_view name = shape.names[index];
       const Column* column = change.declared == nullptr ? nullptr

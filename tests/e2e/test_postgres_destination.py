@@ -93,6 +93,14 @@ def test_a_keyless_table_with_a_column_of_another_type_is_not_scanned_for_each_u
     assert copy.dump("t", "id, day::date") == shop.dump("t")
 
 
+def test_a_keyless_row_is_removed_whichever_of_its_columns_are_null(penstock, copy):
+    copy.run("CREATE TABLE t (a int, b text, c int)")
+    copy.run("INSERT INTO t VALUES (NULL, 'x', 1), (1, NULL, 1), (1, 'x', 1), (NULL, 'x', 2), (2, 'y', 2)")
+    gone = [{"a": None, "b": "x", "c": 1}, {"a": 1, "b": None, "c": 1}, {"a": 2, "b": "y", "c": 2}]
+    deliver(penstock, copy, [change("delete", before=row) for row in gone])
+    assert sorted(copy.dump("t")) == ["(,x,2)", "(1,x,1)"]
+
+
 def test_raw_data_is_a_row_if_it_is_a_json_object(penstock, copy):
     copy.run("CREATE TABLE t (id int, price numeric)")
     penstock.write("in.jsonl", '{"id":1,"price":1.10}\n[1]\nwords\n{"id":1,"price":2.50}\n')

@@ -42,6 +42,21 @@ def test_a_refused_row_fails_alone_with_the_servers_message_and_its_place(pensto
     assert copy.rows("SELECT * FROM t WHERE n < 0") == [(321, "private", -1)]
 
 
+def test_a_row_that_fails_among_those_of_other_tables_is_blamed_on_its_own(penstock, copy):
+    tables = ["a", "b", "c"]
+    copy.run("; ".join(ITEMS.replace(" t ", f" {table} ") for table in tables))
+    lines = [create(n, tables[n % 3], n=-1 if n == 4 else n) for n in range(1, 10)]
+    deliver(penstock, copy, [*lines, create(10, "a", n="many")], KEEP_GOING)
+    reasons = refused(penstock)
+    assert sorted(reasons) == [4, 10]
+    assert 'table "public.b": new row for relation "b" violates' in reasons[4]
+    assert [copy.rows(f"SELECT n FROM {table} ORDER BY n") for table in tables] == [
+        [(3,), (6,), (9,)],
+        [(1,), (7,)],
+        [(2,), (5,), (8,)],
+    ]
+
+
 UNFIT = [
     ("numeric(5,2)", 1.25, 7.125),
     ("numeric(5,2)", 999, 7654),

@@ -66,6 +66,32 @@ Status check_parts(const std::string& url) {
   return {};
 }
 
+/// `text[]` parameters in the binary format, as libpq takes them.
+struct ArrayParameters {
+  explicit ArrayParameters(std::span<const std::string_view> arrays)
+      : count(static_cast<int>(arrays.size())), types(arrays.size(), text_array), formats(arrays.size(), 1) {
+    for (const std::string_view array : arrays) {
+      values.push_back(array.data());
+      sizes.push_back(static_cast<int>(array.size()));
+    }
+  }
+
+  int send_with(pg_conn* connection, const std::string& sql) const {
+    return PQsendQueryParams(connection, sql.c_str(), count, types.data(), values.data(), sizes.data(), formats.data(),
+                             0);
+  }
+  int send_to_prepared(pg_conn* connection, const std::string& name) const {
+    return PQsendQueryPrepared(connection, name.c_str(), count, values.data(), sizes.data(), formats.data(), 0);
+  }
+
+  static constexpr Oid text_array = 1009;
+  int count;
+  std::vector<Oid> types;
+  std::vector<int> formats;
+  std::vector<const char*> values;
+  std::vector<int> sizes;
+};
+
 Error stopped() { return transient_error("stopped while waiting for the server"); }
 
 }  // namespace
@@ -151,6 +177,7 @@ bool Connection::wait_for_input(StopSignal::Duration timeout) const {
 
 Status Connection::flush() {
   const vitals::Waiting waiting(vitals::Waiting::For::answer);
+  unflushed_bytes_ = 0;
   for (int left = 0; (left = PQflush(connection_.get())) != 0;) {
     PENSTOCK_TRY(check(left));
     if (!stop_->wait_usable(PQsocket(connection_.get()), StopSignal::forever)) return stopped();
@@ -190,19 +217,54 @@ Result<Rows> Connection::run(const std::string& sql, const std::vector<std::stri
 }
 
 Result<Rows> Connection::run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays) {
-  constexpr Oid text_array = 1009;
   sqlstate_.clear();
-  const std::vector<Oid> types(arrays.size(), text_array);
-  const std::vector<int> binary(arrays.size(), 1);
-  std::vector<const char*> values;
-  std::vector<int> sizes;
-  for (const std::string_view array : arrays) {
-    values.push_back(array.data());
-    sizes.push_back(static_cast<int>(array.size()));
-  }
-  PENSTOCK_TRY(check(PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()), types.data(),
-                                       values.data(), sizes.data(), binary.data(), 0)));
+  PENSTOCK_TRY(check(ArrayParameters(arrays).send_with(connection_.get(), sql)));
   return finish();
+}
+
+Result<const std::string*> Connection::prepare(const std::string& sql, std::span<const Oid> types,
+                                               const std::string& label) {
+  // A plan takes about a hundred times the memory of its SQL.
+  constexpr std::size_t most_prepared_bytes = std::size_t{1} << 20;
+  if (const auto known = prepared_.find(sql); known != prepared_.end()) return &known->second;
+  if (prepared_bytes_ >= most_prepared_bytes) return nullptr;
+  prepared_bytes_ += sql.size();
+  const auto& [kept_sql, name] = *prepared_.emplace(sql, "penstock_" + std::to_string(prepared_bytes_)).first;
+  sent_.push_back({label, &kept_sql});
+  PENSTOCK_TRY(
+      check(PQsendPrepare(connection_.get(), name.c_str(), sql.c_str(), static_cast<int>(types.size()), types.data())));
+  return &name;
+}
+
+Status Connection::send_on_arrays(const std::string& sql, std::span<const std::string_view> arrays, Plan plan,
+                                  std::string label) {
+  constexpr std::size_t most_unflushed_bytes = std::size_t{256} << 10;
+  PENSTOCK_TRY(check(PQenterPipelineMode(connection_.get())));
+  const ArrayParameters parameters(arrays);
+  const std::string* const name = plan == Plan::kept ? PENSTOCK_TRY(prepare(sql, parameters.types, label)) : nullptr;
+  sent_.push_back({std::move(label)});
+  PENSTOCK_TRY(check(name != nullptr ? parameters.send_to_prepared(connection_.get(), *name)
+                                     : parameters.send_with(connection_.get(), sql)));
+  for (const std::string_view array : arrays) unflushed_bytes_ += array.size();
+  return unflushed_bytes_ > most_unflushed_bytes ? flush() : Status();
+}
+
+Status Connection::await_sent() {
+  if (sent_.empty()) return {};
+  const std::vector<Sent> sent = std::exchange(sent_, {});
+  sqlstate_.clear();
+  PENSTOCK_TRY(check(PQpipelineSync(connection_.get())));
+  Status outcome;
+  for (const auto& [label, prepared_sql] : sent) {
+    if (const Result<Rows> answer = finish(); !answer.ok()) {
+      outcome = answer.error().within(label);
+      if (answer.error().kind == Error::Kind::transient) return outcome;
+    }
+    if (!outcome.ok() && prepared_sql != nullptr) prepared_.erase(prepared_.find(*prepared_sql));
+  }
+  PENSTOCK_TRY(finish());
+  PENSTOCK_TRY(check(PQexitPipelineMode(connection_.get())));
+  return outcome;
 }
 
 Status Connection::start_copy(const std::string& sql) { return run(sql).take_status(); }

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "core/result.hpp"
@@ -65,6 +66,8 @@ Status check_url(const std::string& url);
 class Connection {
  public:
   enum class Mode : std::uint8_t { sql, replication };
+  /// Whether the server may keep a statement's plan for its next run.
+  enum class Plan : std::uint8_t { anew, kept };
   /// Gives whole rows for COPY, and at the end nothing.
   using CopyInput = std::function<Result<std::string_view>()>;
 
@@ -79,6 +82,12 @@ class Connection {
   /// Each parameter is a `text[]` in the binary format.
   Result<Rows> run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays);
   Status copy_in(const std::string& sql, std::string_view header, const CopyInput& input);
+
+  /// As `run_on_arrays`, but waits for no answer. Only more of these may come before `await_sent`. A failure is
+  /// reported there, within `label`.
+  Status send_on_arrays(const std::string& sql, std::span<const std::string_view> arrays, Plan plan, std::string label);
+  /// Gives the first failure among them, after which none was run. A transient one leaves the connection useless.
+  Status await_sent();
 
   /// Sends a statement that puts the connection in copy mode, for the three functions below.
   Status start_copy(const std::string& sql);
@@ -105,9 +114,17 @@ class Connection {
     void operator()(char* message) const;
   };
 
+  /// A request whose answer is still to come.
+  struct Sent {
+    std::string label;
+    const std::string* prepared_sql = nullptr;  // If it prepares a statement.
+  };
+
   Connection(pg_conn* connection, const StopSignal& stop) : connection_(connection), stop_(&stop) {}
 
   Status flush();
+  /// The statement's name on the server; null once that has enough of them.
+  Result<const std::string*> prepare(const std::string& sql, std::span<const Oid> types, const std::string& label);
   /// Takes results up to the statement's end, or to the start of a copy.
   Result<Rows> finish();
   [[nodiscard]] Status check(int succeeded) const;
@@ -117,6 +134,10 @@ class Connection {
   const StopSignal* stop_;
   std::unique_ptr<char, Release> copied_;
   std::string sqlstate_;
+  std::vector<Sent> sent_;
+  std::size_t unflushed_bytes_ = 0;
+  std::unordered_map<std::string, std::string> prepared_;  // Names, by SQL.
+  std::size_t prepared_bytes_ = 0;
   StopSignal::Duration patience_ = StopSignal::forever;
 };
 

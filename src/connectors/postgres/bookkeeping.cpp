@@ -37,7 +37,9 @@ std::string Bookkeeping::sql_to_create() const {
       "CREATE TABLE IF NOT EXISTS {} (writer text, route text, origin text, table_schema text, table_name text, "
       "target regclass NOT NULL, created boolean NOT NULL, had_rows boolean NOT NULL, "
       "columns json NOT NULL, format int NOT NULL, "
-      "PRIMARY KEY (writer, route, origin, table_schema, table_name))",
+      "PRIMARY KEY (writer, route, origin, table_schema, table_name), "
+      "UNIQUE (table_name, table_schema, writer, route, origin), "  // These two serve as indexes.
+      "UNIQUE (target, writer, route, origin, table_schema, table_name))",
       marks_, tables_);
 }
 

@@ -77,9 +77,10 @@ class Database final : public sql::Database {
   Result<std::optional<Target>> describe(const sql::TableName& name) override {
     std::optional<TargetTable> table = PENSTOCK_TRY(describe_target(session_.connection(), types_, name));
     if (!table) return std::optional<Target>();
-    PENSTOCK_TRY(books_.load_origins(session_.connection(), table->oid, table->target));
-    const sql::TableName resolved = table->target.name;
-    return std::optional((tables_[resolved] = std::move(*table)).target);
+    Target target = table->target;
+    PENSTOCK_TRY(books_.load_origins(session_.connection(), table->oid, target));
+    tables_[target.name] = std::move(*table);
+    return std::optional(std::move(target));
   }
 
   Result<bool> has_rows(const Target& target) override {
@@ -120,6 +121,9 @@ class Database final : public sql::Database {
   }
 
   Status load(const Target& target, RowSpan rows) override {
+    // A COPY takes three round trips, with the check that follows it.
+    constexpr std::size_t rows_worth_copying = 16;
+    if (rows.size() < rows_worth_copying) return rows_.insert(table_of(target), rows);
     PENSTOCK_TRY(rows_.load(table_of(target), rows));
     // A binary COPY names no types, so a column that has become an integer would take a date's bytes for one. The
     // table is now locked against such a change.
@@ -148,6 +152,8 @@ class Database final : public sql::Database {
     };
     return session_.run("WITH " + list_of(names, deletion) + " SELECT").take_status();
   }
+
+  Status await_changes() override { return session_.await_sent(); }
 
  private:
   [[nodiscard]] const TargetTable& table_of(const Target& target) const { return tables_.at(target.name); }

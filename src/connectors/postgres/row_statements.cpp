@@ -12,6 +12,8 @@
 namespace penstock::postgres {
 namespace {
 
+using Plan = Connection::Plan;
+
 std::string name_of(const TargetTable& table, std::size_t column) {
   return identifier(table.target.columns[column].name);
 }
@@ -23,6 +25,20 @@ std::string names_of(const TargetTable& table, const sql::ColumnSet& columns) {
 std::string keys_match(const TargetTable& table, const sql::ColumnSet& key) {
   return list_of(
       key, [&](std::size_t column) { return fmt::format("t.{} = s.k{}", name_of(table, column), column); }, " AND ");
+}
+
+/// A few columns in which none of the rows is null, and whose values are equal if they are spelled alike.
+sql::ColumnSet telling_columns(const TargetTable& table, RowStatements::RowSpan rows) {
+  constexpr std::size_t enough = 2;
+  const sql::ColumnSet& columns = rows.front().columns();
+  sql::ColumnSet telling;
+  for (std::size_t place = 0; place < columns.size() && telling.size() < enough; ++place) {
+    const DeclaredType& type = table.types[columns[place]].declared;
+    const bool has_equality = type.native.empty() ? type.kind != DeclaredType::Kind::boolean : type.native == "uuid";
+    if (has_equality && std::ranges::none_of(rows, [&](const sql::Row& row) { return row[place].is(Type::null); }))
+      telling.push_back(columns[place]);
+  }
+  return telling;
 }
 
 Error in_column(const TargetTable& table, std::size_t column, const Error& error) {
@@ -126,14 +142,20 @@ Result<std::string> RowStatements::insertion(const TargetTable& table, RowSpan r
                      names_of(table, rows.front().columns()), PENSTOCK_TRY(add_arrays(table, rows, 'v')));
 }
 
-Result<Rows> RowStatements::run(const std::string& sql) {
+std::vector<std::string_view> RowStatements::take_arrays() {
   std::vector<std::string_view> arrays;
   std::size_t start = 0;
   for (const std::size_t end : std::exchange(array_ends_, {})) {
     arrays.push_back(bytes_.view().substr(start, end - start));
     start = end;
   }
-  return session_.run_on_arrays(sql, arrays);
+  return arrays;
+}
+
+Result<Rows> RowStatements::run(const std::string& sql) { return session_.run_on_arrays(sql, take_arrays()); }
+
+Status RowStatements::send(const TargetTable& table, const std::string& sql, Plan plan) {
+  return session_.send_on_arrays(sql, take_arrays(), plan, "table " + quoted(table.target.name.label()));
 }
 
 Status RowStatements::upsert(const TargetTable& table, const sql::ColumnSet& key, RowSpan rows) {
@@ -146,14 +168,19 @@ Status RowStatements::upsert(const TargetTable& table, const sql::ColumnSet& key
   });
   const std::string assignments =
       list_of(changed, [&](std::size_t column) { return fmt::format("{0} = excluded.{0}", name_of(table, column)); });
-  return run(fmt::format("{} ON CONFLICT ({}) DO {}", PENSTOCK_TRY(insertion(table, rows)), names_of(table, key),
-                         changed.empty() ? "NOTHING" : "UPDATE SET " + assignments))
-      .take_status();
+  const std::string sql = fmt::format("{} ON CONFLICT ({}) DO {}", PENSTOCK_TRY(insertion(table, rows)),
+                                      names_of(table, key), changed.empty() ? "NOTHING" : "UPDATE SET " + assignments);
+  return send(table, sql, Plan::kept);
 }
 
 Status RowStatements::insert_missing(const TargetTable& table, const sql::ColumnSet& key, RowSpan rows) {
-  return run(fmt::format("{} ON CONFLICT ({}) DO NOTHING", PENSTOCK_TRY(insertion(table, rows)), names_of(table, key)))
-      .take_status();
+  const std::string sql =
+      fmt::format("{} ON CONFLICT ({}) DO NOTHING", PENSTOCK_TRY(insertion(table, rows)), names_of(table, key));
+  return send(table, sql, Plan::kept);
+}
+
+Status RowStatements::insert(const TargetTable& table, RowSpan rows) {
+  return send(table, PENSTOCK_TRY(insertion(table, rows)), Plan::kept);
 }
 
 Result<std::uint64_t> RowStatements::update(const TargetTable& table, RowSpan keys, RowSpan rows) {
@@ -179,27 +206,34 @@ Result<std::uint64_t> RowStatements::update(const TargetTable& table, RowSpan ke
 }
 
 Status RowStatements::remove(const TargetTable& table, RowSpan keys) {
-  return run(fmt::format("DELETE FROM {} t USING (SELECT {}) s WHERE {}", table.own_rows(),
-                         PENSTOCK_TRY(add_arrays(table, keys, 'k')), keys_match(table, keys.front().columns())))
-      .take_status();
+  const std::string sql =
+      fmt::format("DELETE FROM {} t USING (SELECT {}) s WHERE {}", table.own_rows(),
+                  PENSTOCK_TRY(add_arrays(table, keys, 'k')), keys_match(table, keys.front().columns()));
+  return send(table, sql, Plan::anew);
 }
 
 // Rows are compared as text, since some types have no equality and others call different values equal.
 Status RowStatements::remove_one_each(const TargetTable& table, RowSpan rows) {
   const sql::ColumnSet& columns = rows.front().columns();
-  const std::string given = list_of(columns, [&](std::size_t column) {
+  const auto given = [&](std::size_t column) {
     return fmt::format("k{}::{}", column, type_sql(table.types[column].declared));
-  });
-  const std::string stored = list_of(columns, [&](std::size_t column) { return "t." + name_of(table, column); });
-  return run(fmt::format(R"(
+  };
+  const auto stored = [&](std::size_t column) { return "t." + name_of(table, column); };
+  // Spelling a row costs far more than comparing a value, which may also find it by an index.
+  std::string near;
+  for (const std::size_t column : telling_columns(table, rows))
+    near += fmt::format(" AND {} IN (SELECT {} FROM given)", stored(column), given(column));
+  const std::string sql = fmt::format(R"(
+    WITH given AS (SELECT {2})
     DELETE FROM {0} WHERE (tableoid, ctid) IN (
       SELECT part, place FROM (
-        SELECT t.tableoid AS part, t.ctid AS place, s.count, row_number() OVER (PARTITION BY s.image) AS number
-        FROM {0} t JOIN (SELECT ROW({1})::text AS image, count(*) FROM (SELECT {2}) given GROUP BY 1) s
-          ON ROW({3})::text = s.image) found
+        SELECT part, place, count, row_number() OVER (PARTITION BY image) AS number
+        FROM (SELECT t.tableoid AS part, t.ctid AS place, ROW({3})::text AS image FROM {0} t WHERE true{4} OFFSET 0) near
+        JOIN (SELECT ROW({1})::text AS image, count(*) FROM given GROUP BY 1) s USING (image)) found
       WHERE number <= count))",
-                         table.own_rows(), given, PENSTOCK_TRY(add_arrays(table, rows, 'k')), stored))
-      .take_status();
+                                      table.own_rows(), list_of(columns, given),
+                                      PENSTOCK_TRY(add_arrays(table, rows, 'k')), list_of(columns, stored), near);
+  return send(table, sql, Plan::anew);
 }
 
 }  // namespace penstock::postgres

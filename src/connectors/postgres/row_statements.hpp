@@ -11,7 +11,7 @@
 namespace penstock::postgres {
 
 /// Changes sets of rows, as sql::Database describes. Apart from COPY, a statement takes one array for each column, so
-/// its size has no bearing on the number of parameters.
+/// its size has no bearing on the number of parameters. Only `load` and `update` wait for their answer.
 class RowStatements {
  public:
   using RowSpan = std::span<const sql::Row>;
@@ -19,6 +19,7 @@ class RowStatements {
   explicit RowStatements(Session& session) : session_(session) {}
 
   Status load(const TargetTable& table, RowSpan rows);
+  Status insert(const TargetTable& table, RowSpan rows);
   Status upsert(const TargetTable& table, const sql::ColumnSet& key, RowSpan rows);
   Status insert_missing(const TargetTable& table, const sql::ColumnSet& key, RowSpan rows);
   Result<std::uint64_t> update(const TargetTable& table, RowSpan keys, RowSpan rows);
@@ -30,7 +31,10 @@ class RowStatements {
   /// Adds a parameter for each column. Gives the list that selects them as `prefix` and the column's index.
   Result<std::string> add_arrays(const TargetTable& table, RowSpan rows, char prefix);
   Result<std::string> insertion(const TargetTable& table, RowSpan rows);
+  std::vector<std::string_view> take_arrays();
   Result<Rows> run(const std::string& sql);
+  /// An insert has one plan only, which may be kept. The best plan for finding rows changes as the table grows.
+  Status send(const TargetTable& table, const std::string& sql, Connection::Plan plan);
 
   Session& session_;
   ValueWriter values_;

@@ -16,14 +16,18 @@ class Session {
  public:
   [[nodiscard]] bool is_connected() const { return connection_.has_value(); }
   /// For what changes nothing. Requires a connection.
-  Connection& connection() { return *connection_; }
+  Connection& connection();
   void attach(Connection connection) { connection_ = std::move(connection); }
-  void disconnect() { connection_.reset(); }
+  void disconnect();
 
   // As in Connection.
   Result<Rows> run(const std::string& sql, const std::vector<std::string>& parameters = {});
   Result<Rows> run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays);
   Status copy_in(const std::string& sql, std::string_view header, const Connection::CopyInput& input);
+  /// Any call may follow. If the statement fails, so do later ones, and `await_sent` gives the cause.
+  Status send_on_arrays(const std::string& sql, std::span<const std::string_view> arrays, Connection::Plan plan,
+                        std::string label);
+  Status await_sent();
 
   /// Whether the statements from here on are kept. Those since the last `keep` are dropped.
   void record(bool keeps);
@@ -41,6 +45,8 @@ class Session {
   std::optional<Connection> connection_;
   bool is_recording_ = false;
   sql::Journal journal_;
+  std::optional<std::uint64_t> unanswered_from_;  // In the journal.
+  Status sent_outcome_;
 };
 
 }  // namespace penstock::postgres

@@ -70,6 +70,8 @@ Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeC
     table.target.columns.push_back({row.text(1), table.types.back().declared, !row.flag(4), row.flag(5)});
     table.is_fixed.push_back(row.flag(6));
   }
+  table.types.shrink_to_fit();
+  table.target.columns.shrink_to_fit();
   Oid index = 0;
   for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_unique_keys, {head.text(0)}))) {
     if (std::exchange(index, row.oid(0)) != row.oid(0)) table.target.unique_keys.emplace_back();
