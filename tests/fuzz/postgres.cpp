@@ -26,7 +26,7 @@ TableLayout layout_of(std::span<const Relation::SentColumn> sent) {
     schema.columns.push_back({column.name, {}, !is_identity});
     layout.types.push_back(type_numbered(column.type));
   }
-  layout.schema = layout.nullable_schema = layout.nullable_key_schema = std::make_shared<const TableSchema>(schema);
+  layout.schema = std::make_shared<const TableSchema>(schema);
   return layout;
 }
 

@@ -158,9 +158,10 @@ void CaptureSetup::enter(const SourceTable& table) {
   state_.tables[table.oid] = {.table = table, .premises = Premises::of(table, outcome_.survey.publication)};
 }
 
-bool CaptureSetup::had_name(const TableRef& table) const {
-  return state_.former_tables.contains(table.name.label()) ||
-         std::ranges::any_of(saved_.tables, [&](const auto& entry) { return entry.second.table.name == table.name; });
+std::set<std::string> CaptureSetup::saved_names() const {
+  std::set<std::string> labels;
+  for (const auto& [oid, state] : saved_.tables) labels.insert(state.table.name.label());
+  return labels;
 }
 
 Status CaptureSetup::plan_snapshots() {
@@ -186,10 +187,14 @@ Status CaptureSetup::plan_snapshots() {
   if (!outcome_.snapshot) outcome_.snapshot = PENSTOCK_TRY(export_snapshot(replication_));
   PENSTOCK_TRY(enter_snapshot(connection_, *outcome_.snapshot));
   SnapshotPlanner planner(connection_, *outcome_.snapshot, progress_, settings_.snapshot_workers);
-  for (const SourceTable& table : PENSTOCK_TRY(describe_tables(connection_, wanted))) {
+  const std::vector<SourceTable> tables = PENSTOCK_TRY(describe_tables(connection_, wanted));
+  PENSTOCK_TRY(planner.measure(tables));
+  const std::set<std::string> saved = saved_names();
+  for (const SourceTable& table : tables) {
     TableState& state = state_.tables[table.oid];
     if (state.table.oid != 0 && state.table.name != table.name) state_.former_tables.insert(state.table.name.label());
-    if (!resumed.contains(table.oid)) state.truncates = starts_afresh_ || had_name(table);
+    const bool had_name = state_.former_tables.contains(table.name.label()) || saved.contains(table.name.label());
+    if (!resumed.contains(table.oid)) state.truncates = starts_afresh_ || had_name;
     PENSTOCK_TRY(planner.add(table, outcome_.survey.publication.columns_of(table), resumed.contains(table.oid), state));
     state.premises = Premises::of(table, outcome_.survey.publication);
   }
@@ -202,13 +207,18 @@ Status CaptureSetup::plan_snapshots() {
 
 /// A dropped table that is still selected stays, since the slot may hold its last changes.
 Status CaptureSetup::forget_tables() {
-  const std::vector<SourceTable>& tables = outcome_.survey.tables;
+  std::set<Oid> oids;
+  std::set<sql::TableName> names;
+  for (const SourceTable& table : outcome_.survey.tables) {
+    oids.insert(table.oid);
+    names.insert(table.name);
+  }
   std::vector<Oid> unwanted;
   for (const auto& [oid, state] : state_.tables) {
-    if (std::ranges::count(tables, oid, &TableRef::oid) > 0) continue;
+    if (oids.contains(oid)) continue;
     const bool is_selected =
         std::ranges::any_of(settings_.tables, [&](const std::string& entry) { return selects(entry, state.table); });
-    if (!is_selected || std::ranges::count(tables, state.table.name, &TableRef::name) > 0) unwanted.push_back(oid);
+    if (!is_selected || names.contains(state.table.name)) unwanted.push_back(oid);
   }
   if (unwanted.empty()) return {};
   for (const Oid oid : unwanted) state_.former_tables.insert(state_.tables.extract(oid).mapped().table.name.label());

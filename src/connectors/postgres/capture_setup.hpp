@@ -46,7 +46,7 @@ class CaptureSetup {
   void enter(const SourceTable& table);
   Status forget_tables();
   Status plan_snapshots();
-  [[nodiscard]] bool had_name(const TableRef& table) const;
+  [[nodiscard]] std::set<std::string> saved_names() const;
   Status save();
 
   const SourceSettings& settings_;

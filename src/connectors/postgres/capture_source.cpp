@@ -75,6 +75,7 @@ class CaptureSource final : public Source {
     std::optional<Feed> feed;
     std::optional<ChangeStream> stream;
     Lsn surveyed_at = 0;
+    std::string surveyed_stamp;
     Clock::time_point next_survey;
   };
 
@@ -118,8 +119,8 @@ class CaptureSource final : public Source {
         fmt::format("START_REPLICATION SLOT {} LOGICAL {} (proto_version '1', publication_names {})",
                     identifier(settings_.slot), lsn_text(position.first), literal(identifier(settings_.publication)))));
     session.tables.emplace(context_.id, session.connection, state, store_, session.setup.survey.publication);
-    PENSTOCK_TRY(
-        session.tables->learn(session.setup.survey.tables, std::min(session.surveyed_at, end_.value_or(UINT64_MAX))));
+    PENSTOCK_TRY(session.tables->learn(std::move(session.setup.survey.tables),
+                                       std::min(session.surveyed_at, end_.value_or(UINT64_MAX))));
     session.feed.emplace(std::move(replication), durable_, *watch_, settings_.timeout);
     session.stream.emplace(*session.feed, *session.tables, context_, position, end_);
     session.next_survey = Clock::now() + survey_interval;
@@ -155,9 +156,15 @@ class CaptureSource final : public Source {
   Result<bool> survey_again() {
     Session& session = *session_;
     const Clock::time_point started = Clock::now();
+    if (!PENSTOCK_TRY(store_.load_requests()).empty()) return true;
+    const std::string stamp = PENSTOCK_TRY(commit_stamp(session.connection));
+    if (std::exchange(session.surveyed_stamp, stamp) == stamp) {
+      session.next_survey = started + survey_interval;
+      return false;
+    }
     Survey survey = PENSTOCK_TRY(Survey::take(session.connection, settings_, session.setup.state));
     warn_once(survey);
-    if (survey.has_news_for(session.setup.state) || !PENSTOCK_TRY(store_.load_requests()).empty()) return true;
+    if (survey.has_news_for(session.setup.state)) return true;
     session.surveyed_at = PENSTOCK_TRY(current_lsn(session.connection));
     PENSTOCK_TRY(session.tables->learn(std::move(survey.tables), session.surveyed_at));
     // With many tables it takes longer, and so is done less often.

@@ -105,6 +105,16 @@ Result<Selection> select_tables(Connection& connection, std::span<const std::str
     all.push_back({row.oid(0), {row.text(1), row.text(2)}, row.flag(3)});
     is_partition.push_back(row.flag(4));
   }
+  std::multimap<std::string_view, std::size_t> by_name;
+  for (std::size_t index = 0; index < all.size(); ++index) by_name.emplace(all[index].name.name, index);
+  const auto find = [&](std::string_view entry) -> std::optional<std::size_t> {
+    for (const sql::TableName& name : readings(entry)) {
+      for (auto [next, end] = by_name.equal_range(name.name); next != end; ++next) {
+        if (is_name_of(name, all[next->second])) return next->second;
+      }
+    }
+    return std::nullopt;
+  };
   Selection selection;
   std::vector<bool> chosen(all.size());
   for (const std::string& entry : entries) {
@@ -112,17 +122,10 @@ Result<Selection> select_tables(Connection& connection, std::span<const std::str
       for (std::size_t index = 0; index < all.size(); ++index) {
         if (!is_partition[index] && selects(entry, all[index])) chosen[index] = true;
       }
-      continue;
-    }
-    auto found = all.end();
-    for (const sql::TableName& name : readings(trim(entry))) {
-      if (found == all.end())
-        found = std::ranges::find_if(all, [&](const TableRef& each) { return is_name_of(name, each); });
-    }
-    if (found == all.end()) {
-      selection.missing.push_back(no_such_table(trim(entry), all));
+    } else if (const std::optional<std::size_t> index = find(trim(entry))) {
+      chosen[*index] = all[*index].is_named = true;
     } else {
-      chosen[static_cast<std::size_t>(found - all.begin())] = found->is_named = true;
+      selection.missing.push_back(no_such_table(trim(entry), all));
     }
   }
   for (std::size_t index = 0; index < all.size(); ++index) {
@@ -160,6 +163,7 @@ Result<std::vector<SourceTable>> describe_tables(Connection& connection, std::sp
         (!entry->second.is_partitioned && entry->second.leaves.empty()))
       continue;
     static_cast<TableRef&>(entry->second) = table;
+    entry->second.columns.shrink_to_fit();
     described.push_back(std::move(entry->second));
   }
   return described;

@@ -16,6 +16,14 @@ Result<std::string> only_item(const std::string& array, char delimiter) {
   return std::string(PENSTOCK_TRY(ValueReader::make(texts, values)).read(array, values).items().front().chars());
 }
 
+/// The key is best left as it is, since a message's key would be encoded differently, and go to another partition.
+SchemaPtr with_nulls_allowed(TableSchema schema, bool in_key) {
+  for (std::size_t place = 0; place < schema.columns.size(); ++place) {
+    if (in_key || std::ranges::count(schema.key, place) == 0) schema.columns[place].nullable = true;
+  }
+  return std::make_shared<const TableSchema>(std::move(schema));
+}
+
 /// Undoes the escapes of the field that starts at `first` and has its first one at `at`. Gives the new end of the
 /// field's text, and moves `at` to its old end.
 char* unescape(char*& at, const char* line_end) {
@@ -39,6 +47,8 @@ Result<TableLayout> TableLayout::make(const sql::TableName& name, std::span<cons
                                       std::span<const std::string> key, TypeCatalog& types, Connection& connection) {
   TableLayout layout{.database = connection.database()};
   TableSchema schema{{name.schema, name.name}};
+  layout.types.reserve(columns.size());
+  schema.columns.reserve(columns.size());
   for (const SourceColumn& column : columns) {
     const ColumnType& type =
         layout.types.emplace_back(PENSTOCK_TRY(types.find(connection, column.type, column.modifier)));
@@ -54,11 +64,7 @@ Result<TableLayout> TableLayout::make(const sql::TableName& name, std::span<cons
         static_cast<std::size_t>(std::ranges::find(columns, part, &SourceColumn::name) - columns.begin()));
   if (std::ranges::count(schema.key, columns.size()) > 0) schema.key.clear();
 
-  layout.schema = std::make_shared<const TableSchema>(schema);
-  for (Column& column : schema.columns) column.nullable = true;
-  layout.nullable_key_schema = std::make_shared<const TableSchema>(schema);
-  for (const std::size_t place : schema.key) schema.columns[place] = layout.schema->columns[place];
-  layout.nullable_schema = std::make_shared<const TableSchema>(std::move(schema));
+  layout.schema = std::make_shared<const TableSchema>(std::move(schema));
   return layout;
 }
 
@@ -115,12 +121,14 @@ Value RowReader::key_of(Value row, ValuePool& values) const {
   return key;
 }
 
-void RowReader::finish(Record& record, std::size_t size, Batch& batch) const {
+void RowReader::finish(Record& record, std::size_t size, Batch& batch) {
   const auto is_null = [&](std::size_t index) { return record.image().items()[index].is(Type::null); };
   record.table = layout_.schema.get();
   if (std::ranges::any_of(required_, is_null)) [[unlikely]] {
     const bool lacks_key = std::ranges::any_of(layout_.schema->key, is_null);
-    record.table = batch.values.pin(lacks_key ? layout_.nullable_key_schema : layout_.nullable_schema);
+    SchemaPtr& relaxed = lacks_key ? nullable_key_schema_ : nullable_schema_;
+    if (!relaxed) relaxed = with_nulls_allowed(*layout_.schema, /*in_key=*/lacks_key);
+    record.table = batch.values.pin(relaxed);
   }
   if (size > limits().record_bytes) [[unlikely]] {
     batch.unreadable.push_back({record.origin, record_error("the row is over " + describe_bytes(limits().record_bytes),

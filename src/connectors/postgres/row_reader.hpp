@@ -17,11 +17,6 @@ inline constexpr std::string_view database_key = "postgres.database";
 /// A table's columns at one time. Immutable.
 struct TableLayout {
   SchemaPtr schema;
-  /// For a row that is older than one of the table's NOT NULL constraints. The key's columns are as in `schema`,
-  /// since a message's key would otherwise be encoded differently, and go to another partition.
-  SchemaPtr nullable_schema;
-  /// For one that is older than its key too.
-  SchemaPtr nullable_key_schema;
   std::vector<ColumnType> types;
   std::string database;
 
@@ -48,7 +43,7 @@ class RowReader {
   /// Null if the table has none.
   Value key_of(Value row, ValuePool& values) const;
   /// Sets the record's `table`, and refuses a record that is too large. Call it once the images are set.
-  void finish(Record& record, std::size_t size, Batch& batch) const;
+  void finish(Record& record, std::size_t size, Batch& batch);
 
   [[nodiscard]] const TableLayout& layout() const { return layout_; }
   [[nodiscard]] Value database_name() const { return database_name_; }
@@ -59,6 +54,9 @@ class RowReader {
   Status start_batch(ValuePool& values);
 
   TableLayout layout_;
+  // For a row that is older than one of the table's NOT NULL constraints, and for one that is older than its key too.
+  SchemaPtr nullable_schema_;
+  SchemaPtr nullable_key_schema_;
   std::uint64_t generation_ = 0;
   const Shape* shape_ = nullptr;
   const Shape* key_shape_ = nullptr;

@@ -67,6 +67,10 @@ Result<Lsn> settled_lsn(Connection& connection, const StopSignal& stop) {
   }
 }
 
+Result<std::string> commit_stamp(Connection& connection) {
+  return PENSTOCK_TRY(connection.run("SELECT pg_current_snapshot()")).front().text(0);
+}
+
 std::string sql_to_drop_slot(const std::string& name) {
   return "SELECT pg_drop_replication_slot(" + literal(name) + ")";
 }

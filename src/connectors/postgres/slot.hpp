@@ -24,6 +24,8 @@ Result<std::optional<Slot>> read_slot(Connection& connection, const std::string&
 Result<Lsn> current_lsn(Connection& connection);
 /// The same, after a moment's wait for commits that were not made to wait for the disk.
 Result<Lsn> settled_lsn(Connection& connection, const StopSignal& stop);
+/// Differs once any transaction has ended that wrote, be it rows or the catalogue.
+Result<std::string> commit_stamp(Connection& connection);
 std::string sql_to_drop_slot(const std::string& name);
 
 // These take a replication connection.

@@ -21,15 +21,6 @@ std::uint64_t hash_of(std::span<const SourceColumn> columns, std::span<const std
   return hash;
 }
 
-Result<std::map<Oid, std::uint64_t>> count_pages(Connection& connection, const SourceTable& table) {
-  std::map<Oid, std::uint64_t> pages;
-  const Rows rows = PENSTOCK_TRY(connection.run(
-      "SELECT leaf, pg_relation_size(leaf) / current_setting('block_size')::int FROM unnest($1::oid[]) leaf",
-      {array_of(table.leaves, [](const Leaf& leaf) { return std::to_string(leaf.oid); })}));
-  for (const Rows::Row row : rows) pages[row.oid(0)] = static_cast<std::uint64_t>(row.number(1));
-  return pages;
-}
-
 const Leaf* leaf_of(const SourceTable& table, const Chunk& chunk) {
   const auto leaf = std::ranges::find(table.leaves, chunk.leaf, &Leaf::oid);
   return leaf != table.leaves.end() && leaf->file == chunk.file ? &*leaf : nullptr;
@@ -86,11 +77,22 @@ std::map<std::string, std::uint64_t> Progress::take_orphans(const CaptureState& 
   return orphans;
 }
 
+Status SnapshotPlanner::measure(std::span<const SourceTable> tables) {
+  std::vector<std::string> leaves;
+  for (const SourceTable& table : tables) {
+    for (const Leaf& leaf : table.leaves) leaves.push_back(std::to_string(leaf.oid));
+  }
+  const Rows rows = PENSTOCK_TRY(connection_.run(
+      "SELECT leaf, pg_relation_size(leaf) / current_setting('block_size')::int FROM unnest($1::oid[]) leaf",
+      {array_of(leaves, std::identity())}));
+  for (const Rows::Row row : rows) pages_[row.oid(0)] = static_cast<std::uint64_t>(row.number(1));
+  return {};
+}
+
 Status SnapshotPlanner::add(const SourceTable& table, std::span<const SourceColumn> columns, bool resumes,
                             TableState& state) {
   const TableLayout layout = PENSTOCK_TRY(TableLayout::make(table.name, columns, table.key, types_, connection_));
   const std::uint64_t columns_hash = hash_of(columns, table.key);
-  std::map<Oid, std::uint64_t> pages = PENSTOCK_TRY(count_pages(connection_, table));
 
   const bool has_begun = resumes && progress_.has_begun(state);
   const bool lies_as_it_did =
@@ -98,14 +100,14 @@ Status SnapshotPlanner::add(const SourceTable& table, std::span<const SourceColu
   if (has_begun && !table.key.empty() && columns_hash == state.columns_hash && lies_as_it_did) {
     state.overlap_end = snapshot_.lsn;
   } else {
-    state = {table, snapshot_.lsn, 0, progress_.new_epoch(), state.truncates || has_begun, columns_hash};
+    state = {table, snapshot_.lsn, 0, epoch_, state.truncates || has_begun, columns_hash};
     for (const Leaf& leaf : table.leaves) {
       // Before version 14, a range of pages takes a scan of the whole table.
       const std::uint64_t count = connection_.version() < 140'000
                                       ? 1
-                                      : std::clamp<std::uint64_t>(pages[leaf.oid] / least_chunk_pages, 1, workers_);
+                                      : std::clamp<std::uint64_t>(pages_[leaf.oid] / least_chunk_pages, 1, workers_);
       const auto edge = [&](std::uint64_t index) {
-        return index == count ? Chunk::to_the_end : pages[leaf.oid] * index / count;
+        return index == count ? Chunk::to_the_end : pages_[leaf.oid] * index / count;
       };
       for (std::uint64_t index = 0; index < count; ++index)
         state.chunks.push_back({leaf.oid, leaf.file, edge(index), edge(index + 1)});
@@ -119,7 +121,7 @@ Status SnapshotPlanner::add(const SourceTable& table, std::span<const SourceColu
     const Offset after =
         progress_.position(state.chunk_partition(index), state.epoch).value_or(Offset{chunk.first_page, 0});
     if (after == end_of_copy) continue;
-    const std::uint64_t end = std::max(std::min(chunk.end_page, pages[chunk.leaf]), after.first);
+    const std::uint64_t end = std::max(std::min(chunk.end_page, pages_[chunk.leaf]), after.first);
     plan_.copies.push_back({state.chunk_partition(index), state.epoch, layout, leaf_of(table, chunk)->sql_name, chunk,
                             after, end - after.first});
   }

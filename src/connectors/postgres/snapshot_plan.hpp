@@ -69,6 +69,8 @@ class SnapshotPlanner {
                   std::size_t workers)
       : connection_(connection), snapshot_(snapshot), progress_(progress), workers_(workers) {}
 
+  /// Must come first, for all tables that will be added.
+  Status measure(std::span<const SourceTable> tables);
   /// Goes on with the table's last snapshot if `resumes` and that can be done. Otherwise starts a new one, behind a
   /// truncate if `state.truncates`.
   Status add(const SourceTable& table, std::span<const SourceColumn> columns, bool resumes, TableState& state);
@@ -79,6 +81,8 @@ class SnapshotPlanner {
   const ExportedSnapshot& snapshot_;
   const Progress& progress_;
   std::size_t workers_;
+  std::uint64_t epoch_ = progress_.new_epoch();
+  std::map<Oid, std::uint64_t> pages_;  // By leaf.
   TypeCatalog types_;
   SnapshotPlan plan_;
 };
