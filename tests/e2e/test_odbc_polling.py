@@ -11,6 +11,7 @@ import pytest
 import yaml
 from editor_client import Draft, target
 from harness import dead_letters_to, destination, wait_until
+from odbc_databases import Postgres
 from proxy import Proxy
 from source_suite import QUICK_RETRIES, slowly
 
@@ -251,6 +252,47 @@ def test_tables_may_come_change_and_go(penstock, odbc_database):
     wait_for_ids(penstock, running, [1, 2, 3])
     running.stop()
     assert penstock.records("out.jsonl")[-1]["payload"]["after"] == {"id": 3, "more": 7}
+
+
+def test_a_table_is_not_polled_until_something_commits(penstock, new_server):
+    server = new_server(autovacuum="off", log_statement="all")
+    database = Postgres(server.new_database())
+    database.run("CREATE TABLE t (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)")
+    penstock.pipeline(database.source(tables="t", interval="20ms"), OUT)
+    running = penstock.start()
+    wait_for_ids(penstock, running, [1])
+    log = Path(server.folder) / "log"
+    wait_until(lambda: log.read_text().rpartition('"public"."t"')[2].count("txid_current_snapshot") >= 10)
+    database.run("INSERT INTO t VALUES (2)")
+    wait_for_ids(penstock, running, [1, 2])
+
+
+@pytest.mark.parametrize("by_policy", [False, True], ids=["where", "policy"])
+def test_a_row_that_only_the_clock_brings_in_is_read(penstock, odbc_postgres, by_policy):
+    is_due = "due < clock_timestamp()"
+    odbc_postgres.run("CREATE TABLE t (id int PRIMARY KEY, due timestamptz)", "INSERT INTO t VALUES (1, now())")
+    source = odbc_postgres.source(tables="t", interval="20ms", **({} if by_policy else {"table.t.where": is_due}))
+    if by_policy:
+        odbc_postgres.run("ALTER TABLE t ENABLE ROW LEVEL SECURITY", f"CREATE POLICY p ON t USING ({is_due})")
+        source["settings"]["connection"] += ";ConnSettings=SET ROLE pg_read_all_data"
+    penstock.pipeline(source, OUT)
+    running = penstock.start()
+    wait_for_ids(penstock, running, [1])
+    odbc_postgres.run("INSERT INTO t VALUES (2, now() + '500 ms')")
+    wait_for_ids(penstock, running, [1, 2])
+
+
+def test_pages_of_a_table_with_a_key_of_two_parts_are_found_by_its_index(penstock, odbc_postgres):
+    odbc_postgres.run(
+        "CREATE TABLE t (tenant int, id int, a text, PRIMARY KEY (tenant, id)) WITH (autovacuum_enabled = off)",
+        "INSERT INTO t SELECT n / 50000, n, '' FROM generate_series(0, 99999) n",
+    )
+    penstock.pipeline(odbc_postgres.source(tables="t"), destination("out.jsonl", format="json"))
+    penstock.once()
+    assert [row["id"] for row in penstock.records("out.jsonl")] == list(range(100_000))
+    rows_read = "SELECT seq_tup_read + idx_tup_fetch FROM pg_stat_user_tables WHERE relname = 't'"
+    wait_until(lambda: odbc_postgres.value(rows_read) >= 100_000)
+    assert odbc_postgres.value(rows_read) < 300_000
 
 
 def test_a_partition_is_not_read_beside_its_table(penstock, odbc_postgres):

@@ -63,6 +63,28 @@ Result<odbc::Statement> ask_for_tables(odbc::Connection& connection) {
   return connection.list(Listing::tables, "", "%");
 }
 
+/// Finds the tables that a pattern names, without trying it on each if it ends in a plain name.
+class TableIndex {
+ public:
+  explicit TableIndex(std::span<const ListedTable> tables) {
+    for (const ListedTable& table : tables) by_name_.emplace(to_lower(table.name.name), &table);
+  }
+
+  [[nodiscard]] std::vector<const ListedTable*> named_by(std::string_view pattern) const {
+    const std::string name = parse_table_name(trim(pattern), /*folds_case=*/false).value_or(TableName()).name;
+    const bool is_plain = name.find_first_of("*%") == std::string::npos && std::ranges::all_of(name, is_ascii);
+    auto [next, end] = is_plain ? by_name_.equal_range(to_lower(name)) : std::pair(by_name_.begin(), by_name_.end());
+    std::vector<const ListedTable*> found;
+    for (; next != end; ++next) {
+      if (names_table(pattern, next->second->name)) found.push_back(next->second);
+    }
+    return found;
+  }
+
+ private:
+  std::multimap<std::string, const ListedTable*> by_name_;
+};
+
 class Catalog final : public TableCatalog {
  public:
   explicit Catalog(odbc::Connection connection) : connection_(std::move(connection)) {}
@@ -184,14 +206,17 @@ bool names_table(std::string_view pattern, const TableName& table) {
 
 Result<std::vector<TableName>> choose_tables(std::span<const ListedTable> listed, std::span<const std::string> patterns,
                                              std::span<const std::string> exclusions) {
+  const TableIndex index(listed);
+  std::set<const ListedTable*> excluded;
+  for (const std::string& pattern : exclusions)
+    std::ranges::copy(index.named_by(pattern), std::inserter(excluded, excluded.end()));
   std::set<TableName> chosen;
   for (const std::string& pattern : patterns) {
     std::vector<std::string> labels;
-    for (const ListedTable& table : listed) {
-      if ((table.is_view && has_wildcard(pattern)) || !names_table(pattern, table.name)) continue;
-      labels.push_back(table.name.label());
-      if (std::ranges::none_of(exclusions, [&](const std::string& each) { return names_table(each, table.name); }))
-        chosen.insert(table.name);
+    for (const ListedTable* table : index.named_by(pattern)) {
+      if (table->is_view && has_wildcard(pattern)) continue;
+      labels.push_back(table->name.label());
+      if (!excluded.contains(table)) chosen.insert(table->name);
     }
     if (has_wildcard(pattern) || labels.size() == 1) continue;
     if (labels.size() > 1) {

@@ -67,6 +67,7 @@ Result<Poller::Next> Poller::step(odbc::Connection& connection, std::size_t thre
 Result<Poller::Next> Poller::start_poll(odbc::Connection& connection, std::size_t thread) {
   const Subject::Outline outline = PENSTOCK_TRY(subject_->inspect(connection));
   manner_ = outline.manner;
+  changes_only_by_commits_ = outline.changes_only_by_commits && manner_ != Manner::repeated;
   if (outline.fingerprint != place_.fingerprint) {
     if (!place_.bookmark.empty() && manner_ != Manner::repeated)
       log::warn(context_.id + ": " + subject_->label() +

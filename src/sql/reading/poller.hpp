@@ -28,6 +28,8 @@ class Poller {
 
   Status resume(std::span<const Resume> partitions);
   [[nodiscard]] Subject& subject() const { return *subject_; }
+  /// Whether a poll can find nothing unless a `CommitWatch` has news.
+  [[nodiscard]] bool changes_only_by_commits() const { return changes_only_by_commits_; }
   /// Whether it has an offset to go on from, which fits.
   [[nodiscard]] bool goes_on(const Subject::Outline& outline) const;
 
@@ -65,6 +67,7 @@ class Poller {
   Progress progress_;
   Place place_;
   bool has_given_rows_ = false;
+  bool changes_only_by_commits_ = false;
 
   Subject::Manner manner_ = Subject::Manner::incremental;
   std::optional<std::string> ceiling_;

@@ -2,6 +2,7 @@
 #include <condition_variable>
 #include <deque>
 #include <list>
+#include <map>
 #include <mutex>
 #include <set>
 #include <thread>
@@ -9,6 +10,7 @@
 #include "core/log.hpp"
 #include "core/vitals.hpp"
 #include "sql/reading/catalog.hpp"
+#include "sql/reading/commit_watch.hpp"
 #include "sql/reading/poller.hpp"
 
 namespace penstock::sql {
@@ -20,6 +22,7 @@ using Next = Poller::Next;
 constexpr auto time_to_end = std::chrono::seconds(2);
 
 /// Each thread has a connection, takes the job that has been due the longest, and hands its batches to `read`.
+/// A table that only a commit can change lies dormant after its poll, until the job that looks for tables sees one.
 class Polls : public std::enable_shared_from_this<Polls> {
  public:
   using Read = Source::Read;
@@ -31,14 +34,16 @@ class Polls : public std::enable_shared_from_this<Polls> {
     partitions_ = partitions;
     odbc::Connection connection = PENSTOCK_TRY(connect_to_read(settings_.connection, ended_));
     std::vector<std::unique_ptr<Subject>> subjects = PENSTOCK_TRY(find_subjects(settings_, connection));
-    // What is wrong with any table shows before a row is read.
-    for (const auto& subject : subjects) {
+    // What is wrong with any table shows before a row is read. A sample may be full long before the last.
+    const std::size_t inspected =
+        context_.is_sample ? std::min(subjects.size(), context_.batch_records) : subjects.size();
+    for (const auto& subject : std::span(subjects).first(inspected)) {
       const Result<Subject::Outline> outline = subject->inspect(connection);
       if (!outline.ok()) return outline.error().within(subject->label());
     }
     PENSTOCK_TRY(add_jobs(std::move(subjects)));
     const bool has_tables = settings_.query.empty();
-    if (has_tables && !is_single_pass()) jobs_.push_back({.due = Clock::now() + settings_.interval});
+    if (has_tables && !is_single_pass()) schedule(jobs_.emplace_back(), Clock::now() + settings_.interval);
 
     std::optional first(std::move(connection));
     const std::size_t threads = has_tables && !context_.is_sample ? settings_.threads : 1;
@@ -85,9 +90,12 @@ class Polls : public std::enable_shared_from_this<Polls> {
  private:
   struct Job {
     std::unique_ptr<Poller> poller;  // With none, the job is to look for new tables.
-    Clock::time_point due;           // The end of time while it is taken, and once it is over.
+    /// `news_seen_` as it was before the poll that is under way.
+    std::optional<std::uint64_t> news_at_start;
   };
-  static constexpr Clock::time_point never = Clock::time_point::max();
+  using Agenda = std::multimap<Clock::time_point, Job*>;
+
+  void schedule(Job& job, Clock::time_point due) { agenda_.emplace(due, &job); }
 
   [[nodiscard]] bool is_single_pass() const { return context_.once || context_.is_sample; }
   [[nodiscard]] bool is_done() const { return is_single_pass() && jobs_over_ == jobs_.size(); }
@@ -112,26 +120,30 @@ class Polls : public std::enable_shared_from_this<Polls> {
       if (!known_.insert(subject->partition()).second) continue;
       auto poller = std::make_unique<Poller>(std::move(subject), settings_, context_, share);
       PENSTOCK_TRY(poller->resume(partitions_));
-      jobs_.push_back({std::move(poller), Clock::now()});
+      schedule(jobs_.emplace_back(Job{std::move(poller)}), Clock::now());
     }
     return {};
   }
 
   void work(std::size_t thread, std::optional<odbc::Connection>& connection) {
     Batch batch;
+    CommitWatch commits;
     bool has_failed = false;
     while (Job* const job = take_job()) {
       const vitals::Call call(context_.id, &ended_);
-      const Result<Next> next = run(*job, thread, connection, batch);
-      if (!next.ok()) connection.reset();
+      const Result<Next> next = run(*job, thread, connection, commits, batch);
+      if (!next.ok()) {
+        connection.reset();
+        commits = {};
+      }
       const std::scoped_lock lock(mutex_);
       if (!next.ok()) {
         if (!failure_ || failure_->kind == Error::Kind::transient) failure_ = next.error();
-        job->due = Clock::now();
+        schedule(*job, Clock::now());
       } else if (*next == Next::interval && is_single_pass()) {
         ++jobs_over_;
       } else {
-        job->due = Clock::now() + pause_before(*next);
+        schedule_again(*job, *next);
       }
       if (std::exchange(has_failed, !next.ok()) && next.ok()) has_recovered_ = true;
       changed_.notify_all();
@@ -142,26 +154,40 @@ class Polls : public std::enable_shared_from_this<Polls> {
     changed_.notify_all();
   }
 
+  void schedule_again(Job& job, Next next) {
+    const bool has_seen_all = next == Next::interval && std::exchange(job.news_at_start, std::nullopt) == news_seen_;
+    const bool may_rest = has_seen_all && job.poller && job.poller->changes_only_by_commits();
+    (may_rest ? dormant_ : agenda_).emplace(Clock::now() + pause_before(next), &job);
+  }
+
+  void wake_dormant() {
+    const std::scoped_lock lock(mutex_);
+    ++news_seen_;
+    agenda_.merge(dormant_);
+    changed_.notify_all();
+  }
+
   /// Null once the source has ended.
   Job* take_job() {
     std::unique_lock lock(mutex_);
     while (!ended_.raised()) {
-      Job& job = *std::ranges::min_element(jobs_, {}, &Job::due);
-      if (failure_ || job.due == never) {
+      if (failure_ || agenda_.empty()) {
         changed_.wait(lock);
-      } else if (const Clock::time_point due = job.due; due > Clock::now()) {
+      } else if (const Clock::time_point due = agenda_.begin()->first; due > Clock::now()) {
         changed_.wait_until(lock, due);
       } else {
-        job.due = never;
-        return &job;
+        Job* const job = agenda_.extract(agenda_.begin()).mapped();
+        if (!job->news_at_start) job->news_at_start = news_seen_;
+        return job;
       }
     }
     return nullptr;
   }
 
-  Result<Next> run(Job& job, std::size_t thread, std::optional<odbc::Connection>& connection, Batch& batch) {
+  Result<Next> run(Job& job, std::size_t thread, std::optional<odbc::Connection>& connection, CommitWatch& commits,
+                   Batch& batch) {
     if (!connection) connection = PENSTOCK_TRY(connect_to_read(settings_.connection, ended_));
-    if (!job.poller) return look_for_tables(*connection);
+    if (!job.poller) return look_for_tables(*connection, commits);
     while (true) {
       batch.clear();
       Result<Next> next = job.poller->read(*connection, thread, batch);
@@ -178,7 +204,9 @@ class Polls : public std::enable_shared_from_this<Polls> {
     }
   }
 
-  Result<Next> look_for_tables(odbc::Connection& connection) {
+  Result<Next> look_for_tables(odbc::Connection& connection, CommitWatch& commits) {
+    if (!PENSTOCK_TRY(commits.has_news(connection))) return Next::interval;
+    wake_dormant();
     Result<std::vector<std::unique_ptr<Subject>>> subjects = find_subjects(settings_, connection);
     // A table that is gone is its own job's to report.
     if (!subjects.ok() && subjects.error().kind != Error::Kind::config) return subjects.error();
@@ -213,7 +241,10 @@ class Polls : public std::enable_shared_from_this<Polls> {
 
   std::mutex mutex_;
   std::condition_variable changed_;
-  std::list<Job> jobs_;
+  std::list<Job> jobs_;  // One that is taken, or over, is on neither agenda.
+  Agenda agenda_;
+  Agenda dormant_;
+  std::uint64_t news_seen_ = 0;
   std::set<std::string> known_;
   std::size_t jobs_over_ = 0;
   std::size_t workers_ended_ = 0;

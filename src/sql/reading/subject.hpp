@@ -28,6 +28,8 @@ class Subject {
     std::vector<std::string> offset_columns;
     /// A bookmark fits only for as long as this stays the same.
     std::string fingerprint;
+    /// Its rows stay the same for as long as a `CommitWatch` has no news.
+    bool changes_only_by_commits = false;
   };
 
   virtual ~Subject() = default;

@@ -51,11 +51,7 @@ class OrderedScan final : public Scan {
   Status open(std::string_view bookmark) {
     PENSTOCK_TRY(prepare(bookmark));
     tracker().start(projection_.places, plan_.is_unique);
-    // PostgreSQL sends a query's rows as it finds them, but a cursor's only once it has the whole page.
-    const bool prefers_queries =
-        odbc::lacks_cursors(connection_.vendor()) || connection_.vendor() == Vendor::postgresql;
-    if (prefers_queries && plan_.is_indexed && plan_.is_unique)
-      return stream().open(std::bind_front(&OrderedScan::next_page, this), plan_.most_rows);
+    if (reads_by_pages()) return stream().open(std::bind_front(&OrderedScan::next_page, this), plan_.most_rows);
     ValuePool values;
     std::vector<Value> parameters;
     const odbc::ExactQuery query{PENSTOCK_TRY(select_rest(parameters, values)), projection_.columns};
@@ -87,6 +83,12 @@ class OrderedScan final : public Scan {
     return fmt::format("{} {} {}", name(part), sign, placeholder_for(column(part), connection_.vendor()));
   }
 
+  [[nodiscard]] bool is_postgres() const { return connection_.vendor() == Vendor::postgresql; }
+  /// PostgreSQL sends a query's rows as it finds them, but a cursor's only once it has the whole page.
+  [[nodiscard]] bool reads_by_pages() const {
+    return (odbc::lacks_cursors(connection_.vendor()) || is_postgres()) && plan_.is_indexed && plan_.is_unique;
+  }
+
   Status prepare(std::string_view bookmark) {
     PENSTOCK_TRY(describe());
     PENSTOCK_TRY(gather_conditions());
@@ -113,7 +115,9 @@ class OrderedScan final : public Scan {
     }
     for (const Value ceiling : PENSTOCK_TRY(unpack_values(plan_.ceiling, values_))) {
       PENSTOCK_TRY(check_seekable(connection_, column(0), ceiling));
-      conditions_.push_back(comparison(0, "<="));
+      // With no statistics, PostgreSQL takes a closed range for a tiny one, and would sort all of it for each page.
+      conditions_.push_back(is_postgres() && reads_by_pages() ? "(" + comparison(0, "<=") + ") IS TRUE"
+                                                              : comparison(0, "<="));
       parameters_.push_back(ceiling);
     }
     if (!order_.empty() && is_row_version(column(0), connection_.vendor())) {
@@ -144,8 +148,20 @@ class OrderedScan final : public Scan {
     return offset;
   }
 
+  /// As in `(a, b) > (?, ?)`, by which PostgreSQL and SQLite seek in all columns of an index.
+  std::string past_as_row(std::span<const Value> floor, std::vector<Value>& parameters) const {
+    std::vector<std::string> names;
+    for (const Value part : floor) {
+      names.push_back(name(names.size()));
+      parameters.push_back(part);
+    }
+    return fmt::format("({}) > ({})", join(names, ", "), join(std::vector<std::string>(names.size(), "?"), ", "));
+  }
+
   /// As in `a >= ? AND (a > ? OR (a = ? AND b > ?))`, whose first term lets the server use an index.
   std::string past(std::span<const Value> floor, std::vector<Value>& parameters) const {
+    if (floor.size() > 1 && (is_postgres() || connection_.vendor() == Vendor::sqlite))
+      return past_as_row(floor, parameters);
     if (floor.size() > 1) parameters.push_back(floor.front());
     std::vector<std::string> ways;
     for (std::size_t last = 0; last < floor.size(); ++last) {

@@ -5,6 +5,7 @@
 
 #include "core/text.hpp"
 #include "sql/reading/catalog.hpp"
+#include "sql/reading/commit_watch.hpp"
 #include "sql/reading/subject.hpp"
 #include "sql/reading/table_scan.hpp"
 #include "state/packing.hpp"
@@ -34,15 +35,23 @@ std::string_view family_of(DeclaredType::Kind kind) {
   }
 }
 
-/// A PostgreSQL table gives the rows of those that inherit from it too, to which its key does not extend.
-Result<bool> has_heirs(odbc::Connection& connection, const TableName& table) {
-  if (connection.vendor() != odbc::Vendor::postgresql) return false;
+/// What only a PostgreSQL table may have.
+struct Peculiarities {
+  /// It gives the rows of those that inherit from it too, to which its key does not extend.
+  bool has_heirs = false;
+  bool has_row_security = false;
+};
+
+Result<Peculiarities> peculiarities_of(odbc::Connection& connection, const TableName& table) {
+  if (connection.vendor() != odbc::Vendor::postgresql) return Peculiarities();
   ValuePool values;
   const std::string name = connection.identifier(table.schema, table.name);
-  return !PENSTOCK_TRY(connection.select("SELECT 1 AS n FROM pg_catalog.pg_class "
-                                         "WHERE oid = to_regclass(?) AND relkind = 'r' AND relhassubclass",
-                                         std::array{Value::of_text(name)}, values))
-              .empty();
+  const std::vector<Value> rows = PENSTOCK_TRY(
+      connection.select("SELECT (relkind = 'r' AND relhassubclass)::int AS heirs, relrowsecurity::int AS secured "
+                        "FROM pg_catalog.pg_class WHERE oid = to_regclass(?)",
+                        std::array{Value::of_text(name)}, values));
+  if (rows.empty()) return Peculiarities();
+  return Peculiarities{rows.front().items()[0].integer() != 0, rows.front().items()[1].integer() != 0};
 }
 
 class TableSubject final : public Subject {
@@ -56,7 +65,8 @@ class TableSubject final : public Subject {
   Result<Outline> inspect(odbc::Connection& connection) override {
     key_ = PENSTOCK_TRY(primary_key_of(connection, table_));
     const std::vector<odbc::ResultColumn> columns = PENSTOCK_TRY(columns_of(connection, table_));
-    const bool is_unique = !key_.empty() && !PENSTOCK_TRY(has_heirs(connection, table_));
+    const Peculiarities peculiar = key_.empty() ? Peculiarities() : PENSTOCK_TRY(peculiarities_of(connection, table_));
+    const bool is_unique = !key_.empty() && !peculiar.has_heirs;
     plan_ = {.table = table_,
              .is_unique = is_unique,
              .condition = setting_for(table_, settings_.table_conditions, std::string()),
@@ -78,6 +88,9 @@ class TableSubject final : public Subject {
     }
     plan_.is_indexed = PENSTOCK_TRY(is_indexed(connection));
     Outline outline{Manner::incremental, plan_.order, fingerprint.text(plan_.condition).take()};
+    // What has a key is no view and no foreign table. A condition or a policy may look at the clock.
+    outline.changes_only_by_commits = CommitWatch::works_for(connection.vendor()) && is_unique &&
+                                      plan_.condition.empty() && !peculiar.has_row_security;
     if (plan_.order.empty()) plan_.initial.clear();
     if (!settings_.is_incremental) {
       outline.manner = Manner::repeated;
