@@ -204,11 +204,19 @@ std::vector<Edit> Bookkeeping::to_save(const Marks& marks) {
   return edits;
 }
 
-Result<std::vector<Bookkeeping::Origin>> Bookkeeping::origins_where(std::string_view column,
-                                                                    std::string_view value) const {
+Result<std::vector<Bookkeeping::Origin>> Bookkeeping::origins_where(std::string_view column, std::string_view value,
+                                                                    std::string_view start) const {
+  constexpr std::size_t longest_start = 600;
+  std::string sql = select(tables_, "content", {column});
+  std::vector parameters{Value::of_text(value)};
+  // Base64 spells three bytes at a time.
+  const std::string pattern = to_base64(start.substr(0, std::min(start.size(), longest_start) / 3 * 3)) + "%";
+  if (!start.empty()) {
+    sql += " AND " + channel_.dialect().identifier("content") + " LIKE ?";
+    parameters.push_back(Value::of_text(pattern));
+  }
   std::vector<Origin> origins;
-  for (const Texts& row :
-       PENSTOCK_TRY(channel_.select(select(tables_, "content", {column}), std::array{Value::of_text(value)}))) {
+  for (const Texts& row : PENSTOCK_TRY(channel_.select(sql, parameters))) {
     const std::string content = PENSTOCK_TRY(from_base64(row.front()));
     Unpacker unpacker(content);
     Origin each{unpacker.text(),        unpacker.text(),       unpacker.text(), {unpacker.text(), unpacker.text()},
@@ -251,7 +259,8 @@ Edit Bookkeeping::to_save_origin(const sql::Target& target, const std::string& o
 
 Result<std::vector<sql::TableName>> Bookkeeping::targets_of(const std::string& origin) const {
   std::vector<sql::TableName> names;
-  for (const Origin& each : PENSTOCK_TRY(origins_where("writer", label_for(writer_)))) {
+  const std::string start = Packer().text(writer_).text(route_).text(origin).take();
+  for (const Origin& each : PENSTOCK_TRY(origins_where("writer", label_for(writer_), start))) {
     if (each.writer == writer_ && each.route == route_ && each.origin == origin) names.push_back(each.table);
   }
   return names;

@@ -48,7 +48,9 @@ class Bookkeeping {
 
   [[nodiscard]] std::string select(const sql::TableName& table, std::string_view column,
                                    std::initializer_list<std::string_view> equal) const;
-  Result<std::vector<Origin>> origins_where(std::string_view column, std::string_view value) const;
+  /// The server leaves out most of those whose content does not begin with `start`.
+  Result<std::vector<Origin>> origins_where(std::string_view column, std::string_view value,
+                                            std::string_view start = {}) const;
   [[nodiscard]] Edit edit_of(Edit::Kind kind, const sql::TableName& table) const;
   void add_row(Edit& edit, std::string_view entry, std::string_view subject, std::string_view content);
   void add_origin(Edit& edit, const Origin& origin);

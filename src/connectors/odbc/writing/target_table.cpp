@@ -31,6 +31,13 @@ Result<std::optional<std::vector<Texts>>> try_to_ask(Channel& channel, std::stri
   return rows.ok() && !query.empty() ? std::optional(std::move(*rows)) : std::nullopt;
 }
 
+/// A search pattern that takes in each spelling of the name, and few other tables.
+std::string in_any_case(std::string name) {
+  if (!std::ranges::all_of(name, is_ascii_word)) return "%";
+  std::ranges::replace_if(name, is_ascii_letter, '_');
+  return name;
+}
+
 void add_column(TargetTable& table, std::string name, ColumnForm form, bool nullable, std::string_view role) {
   if (nullable && form.trap == ColumnForm::Catch::null_as_now) form.trap = ColumnForm::Catch::none;
   table.target.columns.push_back({std::move(name), form.type, nullable, role == "generated"});
@@ -95,7 +102,7 @@ Result<std::optional<sql::TableName>> find_table(Channel& channel, const sql::Ta
   const sql::TableName sought = resolve(channel, name);
   const std::string lowered = to_lower(sought.label());
   std::set<sql::TableName> alike;
-  for (const sql::TableName& pattern : {sought, {sought.schema, "%"}}) {
+  for (const sql::TableName& pattern : {sought, {sought.schema, in_any_case(sought.name)}}) {
     for (const Texts& row : PENSTOCK_TRY(channel.list(Listing::tables, pattern))) {
       // A vendor with no schemas may have catalogues in their place.
       const sql::TableName listed{sought.schema.empty() ? "" : row[1].empty() ? row[0] : row[1], row[2]};
