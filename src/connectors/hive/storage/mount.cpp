@@ -18,11 +18,11 @@ namespace fs = std::filesystem;
 
 class MountedFile final : public FileWriter {
  public:
-  MountedFile(File file, std::uint64_t size) : file_(std::move(file)), size_(size) {}
+  MountedFile(File file, std::uint64_t size, bool is_new)
+      : file_(std::move(file)), size_(size), started_size_(size), is_entry_durable_(!is_new) {}
 
   Status append(std::string_view bytes) override {
-    std::string_view rest = bytes;
-    Status written = file_.write(rest);
+    Status written = write_behind(bytes);
     if (written.ok()) {
       size_ += bytes.size();
     } else if (const Status undone = file_.truncate(size_); !undone.ok()) {
@@ -41,9 +41,24 @@ class MountedFile final : public FileWriter {
   [[nodiscard]] std::uint64_t size() const override { return size_; }
 
  private:
+  /// Starts the disk on each piece while the next is copied, so that `sync` has little left to wait for.
+  Status write_behind(std::string_view bytes) {
+    constexpr std::size_t piece_bytes = std::size_t{512} << 10;
+    for (std::size_t done = 0; done < bytes.size();) {
+      std::string_view piece = bytes.substr(done, piece_bytes);
+      done += piece.size();
+      PENSTOCK_TRY(file_.write(piece));
+      if (size_ + done < started_size_ + piece_bytes) continue;
+      sync_file_range(file_.descriptor(), static_cast<off_t>(started_size_), 0, SYNC_FILE_RANGE_WRITE);
+      started_size_ = size_ + done;
+    }
+    return {};
+  }
+
   File file_;
   std::uint64_t size_;
-  bool is_entry_durable_ = false;
+  std::uint64_t started_size_;  // The disk has been started on the bytes up to here.
+  bool is_entry_durable_;
 };
 
 Result<std::optional<FolderEntry>> entry_at(const std::string& path, std::string name = {}) {
@@ -73,7 +88,7 @@ class Mount final : public Storage {
 
   Result<std::unique_ptr<FileWriter>> create(std::string_view location) override {
     File file = PENSTOCK_TRY(open(location, O_WRONLY | O_APPEND | O_CREAT | O_TRUNC));
-    return {std::make_unique<MountedFile>(std::move(file), 0)};
+    return {std::make_unique<MountedFile>(std::move(file), 0, /*is_new=*/true)};
   }
 
   Result<std::unique_ptr<FileWriter>> reopen(std::string_view location, std::uint64_t size) override {
@@ -81,7 +96,7 @@ class Mount final : public Storage {
     const std::uint64_t found = PENSTOCK_TRY(file.inspect()).size;
     if (found < size) return shorter_than_written(file.name());
     if (found > size) PENSTOCK_TRY(file.truncate(size));
-    return {std::make_unique<MountedFile>(std::move(file), size)};
+    return {std::make_unique<MountedFile>(std::move(file), size, /*is_new=*/false)};
   }
 
   Status rename(std::string_view from, std::string_view to) override {

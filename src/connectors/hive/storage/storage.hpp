@@ -45,7 +45,7 @@ class Storage {
 
   /// Starts an empty file in place of any that is there. Its folder must exist.
   virtual Result<std::unique_ptr<FileWriter>> create(std::string_view location) = 0;
-  /// Goes on with a file that holds at least `size` bytes, and cuts off what follows them.
+  /// Goes on with a file that was synced and holds at least `size` bytes, and cuts off what follows them.
   virtual Result<std::unique_ptr<FileWriter>> reopen(std::string_view location, std::uint64_t size) = 0;
   /// Moves a synced file, atomically and durably, and never replaces one. It succeeds if `from` is gone and `to`
   /// exists.
