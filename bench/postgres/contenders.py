@@ -37,7 +37,7 @@ class PenstockReader(Reader):
     def command(self) -> list[str]:
         settings = {
             "url": self.data.source.url,
-            "tables": "orders",
+            "tables": self.data.selection,
             "logrepl.slotName": SLOT,
             "logrepl.publicationName": PUBLICATION,
             "logrepl.takeOver": isinstance(self.data, Backlog),

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import ClassVar
 
 from bench import BenchError
 from bench.postgres import schema
@@ -21,7 +22,7 @@ def _digest(query: str) -> str:
     return f"SELECT count(*) || ' records, checksum ' || sum(hashtextextended(r::text, 0)) FROM ({query}) AS r"
 
 
-def _require_same(found: str, expected: str) -> None:
+def require_same(found: str, expected: str) -> None:
     if found != expected:
         raise BenchError(f"The output has {found or 'no records'}, but the source has {expected}")
 
@@ -30,6 +31,7 @@ def _require_same(found: str, expected: str) -> None:
 class Table:
     """A table to take a snapshot of."""
 
+    selection: ClassVar[str] = "orders"  # a source's `tables`
     columns: int
     records: int
     source: Server = field(default_factory=Server, init=False)
@@ -75,16 +77,16 @@ class Table:
         self.empty_twin()
 
     def check_twin(self) -> None:
-        _require_same(self.target.sql(_digest("TABLE orders")), self.table_digest)
+        require_same(self.target.sql(_digest("TABLE orders")), self.table_digest)
 
     def check_twin_count(self) -> None:
-        _require_same(self.target.sql("SELECT count(*) || ' records' FROM orders"), f"{self.records} records")
+        require_same(self.target.sql("SELECT count(*) || ' records' FROM orders"), f"{self.records} records")
 
     def check_file(self, output: Path) -> None:
         """Of CSV with a header."""
         twin = schema.create_check_table(self.columns)
         load = rf"\copy orders FROM '{output}' (FORMAT csv, HEADER)"
-        _require_same(self.target.sql(twin, load, _digest("TABLE orders")), self.table_digest)
+        require_same(self.target.sql(twin, load, _digest("TABLE orders")), self.table_digest)
 
     def _check_lines(self, output: Path, query: str, digest: str) -> None:
         found = self.target.sql(
@@ -93,13 +95,14 @@ class Table:
             rf"\copy lines (line) FROM '{output}' (FORMAT csv, QUOTE E'\x01', DELIMITER E'\x02')",
             _digest(query),
         )
-        _require_same(found, digest)
+        require_same(found, digest)
 
 
 @dataclass
 class Backlog(Table):
     """Changes behind a slot. Each touches a row of its own, so the final table tells what each must carry."""
 
+    transaction_rows: int = TRANSACTION_ROWS
     end: str = field(default="", init=False)  # in the log
     changes_digest: str = field(default="", init=False)
 
@@ -135,7 +138,7 @@ class Backlog(Table):
                         WHEN 'update' THEN UPDATE orders SET {schema.EDIT} WHERE id = change.id;
                         ELSE DELETE FROM orders WHERE id = change.id;
                     END CASE;
-                    IF change.number % {TRANSACTION_ROWS} = 0 THEN COMMIT; END IF;
+                    IF change.number % {self.transaction_rows} = 0 THEN COMMIT; END IF;
                 END LOOP;
             END $$""",
         )
