@@ -9,10 +9,12 @@ from bench.datasets import Dataset
 from bench.editor.workloads import EDITOR_WORKLOADS
 from bench.hive import HIVE_WORKLOADS
 from bench.kafka.workloads import KAFKA_WORKLOADS
+from bench.odbc.shapes import ODBC_SHAPE_WORKLOADS
 from bench.odbc.source import SOURCE_WORKLOADS
 from bench.odbc.steps import STEP_WORKLOADS
 from bench.odbc.writing import WRITING_WORKLOADS
 from bench.peers import AvroTools, Miller
+from bench.postgres.shapes import POSTGRES_SHAPE_WORKLOADS
 from bench.postgres.workloads import POSTGRES_WORKLOADS
 from bench.processors.workloads import PROCESSOR_WORKLOADS
 from bench.salesforce.workloads import SALESFORCE_WORKLOADS
@@ -231,8 +233,10 @@ WORKLOADS = [
     ),
     *PROCESSOR_WORKLOADS,
     *POSTGRES_WORKLOADS,
+    *POSTGRES_SHAPE_WORKLOADS,
     *KAFKA_WORKLOADS,
     *SOURCE_WORKLOADS,
+    *ODBC_SHAPE_WORKLOADS,
     *STEP_WORKLOADS,
     *WRITING_WORKLOADS,
     *BIGQUERY_WORKLOADS,
