@@ -31,6 +31,7 @@ class Writer final : public Destination {
     const bool has_work =
         !items_.empty() || is_open_ || std::ranges::any_of(marks, [](auto& each) { return each.second.retired; });
     if (has_work) {
+      if (commits && !is_open_) PENSTOCK_TRY(declare_in_parts());
       Status status = attempt(marks, commits, /*checks_deferred=*/false);
       // A deferred constraint failed, which names no row.
       if (failed_in_commit_ && status.error().kind == Error::Kind::record)
@@ -70,6 +71,22 @@ class Writer final : public Destination {
     return first.is_key_change && second.is_key_change && first.kind == Change::Kind::remove &&
            second.kind == Change::Kind::insert && first.target == second.target && first.key.is(Type::map) &&
            second.key.is(Type::map);
+  }
+
+  /// A server holds only so many locks, and each new table takes several. If the write has nothing but declarations,
+  /// which may be repeated, this commits all but the last few ahead of their marks.
+  Status declare_in_parts() {
+    constexpr std::ptrdiff_t most_at_once = 100;
+    if (!std::ranges::all_of(items_, [](const Item& item) { return item.change->kind == Change::Kind::declare; }))
+      return {};
+    const std::vector<Item> all = items_;
+    auto next = all.begin();
+    for (; all.end() - next > most_at_once; next += most_at_once) {
+      items_.assign(next, next + most_at_once);
+      PENSTOCK_TRY(attempt({}, /*commits=*/true, /*checks_deferred=*/false));
+    }
+    items_.assign(next, all.end());
+    return {};
   }
 
   Status attempt(const Marks& marks, bool commits, bool checks_deferred) {

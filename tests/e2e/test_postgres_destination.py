@@ -101,6 +101,15 @@ def test_a_keyless_row_is_removed_whichever_of_its_columns_are_null(penstock, co
     assert sorted(copy.dump("t")) == ["(,x,2)", "(1,x,1)"]
 
 
+def test_more_empty_tables_are_created_than_one_transaction_can_lock(penstock, shop, new_server):
+    small = new_server(max_locks_per_transaction=10, max_connections=20, max_wal_senders=0, shared_buffers="1MB")
+    copy = small.new_database()
+    shop.run("; ".join(f"CREATE TABLE t{number} (id int PRIMARY KEY, a text)" for number in range(600)))
+    penstock.pipeline(shop.source("t*"), copy.destination())
+    penstock.once()
+    assert copy.value("SELECT count(*) FROM pg_tables WHERE tablename ~ '^t' AND schemaname = 'public'") == 600
+
+
 def test_raw_data_is_a_row_if_it_is_a_json_object(penstock, copy):
     copy.run("CREATE TABLE t (id int, price numeric)")
     penstock.write("in.jsonl", '{"id":1,"price":1.10}\n[1]\nwords\n{"id":1,"price":2.50}\n')
