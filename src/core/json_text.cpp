@@ -4,15 +4,25 @@
 #include "core/text.hpp"
 
 namespace penstock {
+namespace {
 
-std::string json_string(std::string_view text) {
-  Buffer out;
-  append_json_string(out, is_utf8(text) ? std::string(text) : printable(text));
-  return std::string(out.view());
+/// Valid until the next call on this thread.
+std::string_view in_quotes(std::string_view text) {
+  thread_local Buffer out;
+  out.clear_and_trim(std::size_t{4} << 10);
+  is_utf8(text) ? append_json_string(out, text) : append_json_string(out, printable(text));
+  return out.view();
 }
 
+}  // namespace
+
+std::string json_string(std::string_view text) { return std::string(in_quotes(text)); }
+
 JsonObject& JsonObject::json(std::string_view name, std::string_view value) {
-  members_.append(members_.empty() ? "" : ",").append(json_string(name)).append(":").append(value);
+  constexpr std::size_t usual_size = 240;
+  members_.empty() ? members_.reserve(usual_size) : members_.push_back(',');
+  members_.append(in_quotes(name)).push_back(':');
+  members_.append(value);
   return *this;
 }
 

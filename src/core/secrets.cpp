@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
+#include <bitset>
 #include <functional>
 #include <mutex>
 #include <set>
@@ -32,11 +34,15 @@ class KnownSecrets {
     const std::scoped_lock lock(mutex_);
     const std::string_view kept = *values_.emplace(secret).first;
     sizes_by_start_[kept.substr(0, min_secret_size)].insert(kept.size());
+    first_pairs_.set(pair_at(kept, 0));
+    has_any_ = true;
   }
 
   void find_in(std::string_view text, Stretches& found) {
+    if (!has_any_) return;
     const std::shared_lock lock(mutex_);
-    for (std::size_t at = 0; !values_.empty() && at < text.size(); ++at) {
+    for (std::size_t at = 0; at + min_secret_size <= text.size(); ++at) {
+      if (!first_pairs_[pair_at(text, at)]) continue;
       const auto sizes = sizes_by_start_.find(text.substr(at, min_secret_size));
       if (sizes == sizes_by_start_.end()) continue;
       for (const std::size_t size : sizes->second) {
@@ -46,7 +52,13 @@ class KnownSecrets {
   }
 
  private:
+  static std::size_t pair_at(std::string_view text, std::size_t at) {
+    return std::size_t{static_cast<unsigned char>(text[at])} << 8 | static_cast<unsigned char>(text[at + 1]);
+  }
+
+  std::atomic<bool> has_any_ = false;
   std::shared_mutex mutex_;
+  std::bitset<std::size_t{1} << 16> first_pairs_;  // Spares nearly every byte a hash.
   std::set<std::string, std::less<>> values_;
   std::unordered_map<std::string_view, std::set<std::size_t>> sizes_by_start_;
 };
@@ -90,8 +102,8 @@ bool follows_secret_name(std::string_view text, std::size_t at) {
 }
 
 void find_named_values(std::string_view text, Stretches& found) {
-  for (std::size_t at = 0; (at = text.find_first_of("=:", at)) != npos; ++at) {
-    if (!follows_secret_name(text, at)) continue;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    if ((text[at] != '=' && text[at] != ':') || !follows_secret_name(text, at)) continue;
     const std::size_t start = text.find_first_not_of(' ', at + 1);
     if (start == npos) return;
     found.push_back({start, value_end(text, start, text[at])});
@@ -100,6 +112,7 @@ void find_named_values(std::string_view text, Stretches& found) {
 }
 
 std::string with_hidden(std::string_view text, Stretches hidden) {
+  if (hidden.empty()) return std::string(text);
   std::ranges::sort(hidden, {}, &Stretch::start);
   std::string safe;
   std::size_t done = 0;
@@ -126,8 +139,9 @@ bool names_a_secret(std::string_view name) {
   }
   const std::string_view letters(last.end() - count, last.end());
   const std::string_view last_word = letters.substr(count - std::min(in_last_word, count));
-  return last_word == "pw" || last_word == "pass" ||
-         std::ranges::any_of(endings, [&](std::string_view ending) { return letters.ends_with(ending); });
+  return last_word == "pw" || last_word == "pass" || std::ranges::any_of(endings, [&](std::string_view ending) {
+           return ending.back() == last.back() && letters.ends_with(ending);
+         });
 }
 
 bool has_secret_key(std::string_view line) {

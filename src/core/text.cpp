@@ -65,7 +65,12 @@ bool is_utf8(std::string_view bytes) { return simdjson::validate_utf8(bytes.data
 
 std::string printable(std::string_view bytes) {
   std::string text;
-  while (!bytes.empty()) {
+  while (true) {
+    const auto* const plain_end = std::ranges::find_if(bytes, [](char byte) { return byte < ' ' || byte > '~'; });
+    text.append(bytes.begin(), plain_end);
+    bytes = {plain_end, bytes.end()};
+    if (bytes.empty()) return text;
+
     const auto lead = static_cast<unsigned char>(bytes.front());
     const std::string_view character = bytes.substr(0, static_cast<std::size_t>(std::max(1, std::countl_one(lead))));
     const bool is_control = lead < 0x20 || lead == 0x7F || (lead == 0xC2 && character < "\xC2\xA0");
@@ -73,7 +78,6 @@ std::string printable(std::string_view bytes) {
     text += shown ? std::string(character) : fmt::format("\\x{:02x}", lead);
     bytes.remove_prefix(shown ? character.size() : 1);
   }
-  return text;
 }
 
 std::string quoted(std::string_view text) {

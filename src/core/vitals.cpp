@@ -1,6 +1,7 @@
 #include "core/vitals.hpp"
 
 #include <algorithm>
+#include <map>
 #include <mutex>
 
 namespace penstock::vitals {
@@ -8,8 +9,9 @@ namespace {
 
 struct Board {
   std::mutex mutex;
-  std::list<const Call*> calls;
-  std::list<const Readings*> readings;
+  // Both by component. A list stays once it is empty, since the next call is soon to come.
+  std::map<std::string, std::list<const Call*>, std::less<>> calls;
+  std::map<std::string, std::list<const Readings*>, std::less<>> readings;
 };
 
 /// Never destroyed, since a thread that hangs may outlast `main`.
@@ -26,13 +28,14 @@ thread_local Waiting::For waiting_for = Waiting::For::answer;
 Call::Call(std::string component, const StopSignal* abandoned)
     : component_(std::move(component)), abandoned_(abandoned), outer_(std::exchange(innermost_call, this)) {
   const std::scoped_lock lock(board().mutex);
-  place_ = board().calls.insert(board().calls.end(), this);
+  std::list<const Call*>& calls = board().calls[component_];
+  place_ = calls.insert(calls.end(), this);
 }
 
 Call::~Call() {
   innermost_call = outer_;
   const std::scoped_lock lock(board().mutex);
-  board().calls.erase(place_);
+  board().calls[component_].erase(place_);
 }
 
 std::string Call::current_component() { return innermost_call == nullptr ? "" : innermost_call->component_; }
@@ -41,9 +44,11 @@ Clock::duration Call::longest(std::string_view component) {
   const Clock::time_point now = Clock::now();
   Clock::time_point oldest = now;
   const std::scoped_lock lock(board().mutex);
-  for (const Call* call : board().calls) {
+  const auto calls = board().calls.find(component);
+  if (calls == board().calls.end()) return {};
+  for (const Call* call : calls->second) {
     const bool is_abandoned = call->abandoned_ != nullptr && call->abandoned_->raised();
-    if (call->component_ == component && !is_abandoned) oldest = std::min(oldest, call->busy_since_.load());
+    if (!is_abandoned) oldest = std::min(oldest, call->busy_since_.load());
   }
   return now - oldest;
 }
@@ -64,12 +69,13 @@ bool Waiting::is_for_news() { return waiting_for == For::news; }
 
 Readings::Readings(std::string component) : component_(std::move(component)) {
   const std::scoped_lock lock(board().mutex);
-  place_ = board().readings.insert(board().readings.end(), this);
+  std::list<const Readings*>& readings = board().readings[component_];
+  place_ = readings.insert(readings.end(), this);
 }
 
 Readings::~Readings() {
   const std::scoped_lock lock(board().mutex);
-  board().readings.erase(place_);
+  board().readings[component_].erase(place_);
 }
 
 void Readings::show(std::vector<Reading> readings) {
@@ -79,8 +85,9 @@ void Readings::show(std::vector<Reading> readings) {
 
 std::vector<Reading> Readings::of(std::string_view component) {
   const std::scoped_lock lock(board().mutex);
-  const auto found = std::ranges::find(board().readings, component, &Readings::component_);
-  return found == board().readings.end() ? std::vector<Reading>() : (*found)->readings_;
+  const auto found = board().readings.find(component);
+  if (found == board().readings.end() || found->second.empty()) return {};
+  return found->second.front()->readings_;
 }
 
 }  // namespace penstock::vitals
