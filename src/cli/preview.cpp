@@ -61,6 +61,19 @@ void report_end(const SourcePreview& source, const PreviewOptions& options) {
   if (source.error) print_error(*source.error);
 }
 
+/// A failure stays on the stream, and is reported at exit.
+void print(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stdout); }
+
+void print_json(std::span<const PipelinePlan> plans, std::span<const Preview> previews,
+                const Diagnostics& diagnostics) {
+  print(R"({"pipelines":[)");
+  for (std::size_t index = 0; index < plans.size(); ++index) {
+    if (index > 0) print(",");
+    write_preview_json(plans[index].id, previews[index], SdcFields::given, print);
+  }
+  print(R"(],"diagnostics":)" + diagnostics_json(diagnostics) + "}\n");
+}
+
 }  // namespace
 
 ExitCode show_preview(const PreviewRequest& request) {
@@ -76,24 +89,23 @@ ExitCode show_preview(const PreviewRequest& request) {
 
   const PreviewStyle style{.headers = request.headers,
                            .colour = isatty(STDOUT_FILENO) == 1 && std::getenv("NO_COLOR") == nullptr};
-  std::vector<std::string> documents;
+  std::vector<Preview> previews;
   for (const PipelinePlan& plan : plans) {
-    const Result<Preview> preview = preview_pipeline(plan, *options);
+    Result<Preview> preview = preview_pipeline(plan, *options);
     if (!preview.ok()) {
       print_error(preview.error());
       return ExitCode::failed;
     }
-    if (request.json) documents.push_back(preview_json(plan.id, *preview));
     for (const SourcePreview& source : preview->sources) {
-      if (!request.json) fmt::print("{}", preview_text(source, style));
-      std::ignore = std::fflush(stdout);  // A failure stays on the stream, and is reported at exit.
+      for (std::size_t index = 0; !request.json && index < source.traces.size(); ++index)
+        print(trace_text(source, index, style));
+      std::ignore = std::fflush(stdout);
       report_end(source, *options);
       if (source.error) code = ExitCode::failed;
     }
+    if (request.json) previews.push_back(std::move(*preview));
   }
-  if (request.json) {
-    fmt::print("{{\"pipelines\":[{}],\"diagnostics\":{}}}\n", join(documents, ","), diagnostics_json(diagnostics));
-  }
+  if (request.json) print_json(plans, previews, diagnostics);
   return code;
 }
 

@@ -68,7 +68,8 @@ std::string shown_in_quotes(std::string_view bytes) {
   std::string escaped;
   for (const char byte : excerpt.start) {
     const std::size_t index = special.find(byte);
-    escaped += index == std::string_view::npos ? std::string{byte} : std::string{'\\', letters[index]};
+    if (index != std::string_view::npos) escaped += '\\';
+    escaped += index == std::string_view::npos ? byte : letters[index];
   }
   return '"' + printable(escaped) + '"' + excerpt.rest;
 }
@@ -261,16 +262,12 @@ class TraceView {
 
 }  // namespace
 
-std::string preview_text(const SourcePreview& source, PreviewStyle style) {
-  std::string text;
-  std::size_t number = 0;
-  for (const Trace& trace : source.traces) {
-    const TraceView view(trace, style);
-    text += view.paint(ink::bold, fmt::format("── {} #{}", printable(source.source->full_id), ++number));
-    if (!trace.place.empty()) text += "  " + view.paint(ink::dim, printable(redact(trace.place)));
-    text += "\n" + view.text() + "\n";
-  }
-  return text;
+std::string trace_text(const SourcePreview& source, std::size_t index, PreviewStyle style) {
+  const Trace& trace = source.traces[index];
+  const TraceView view(trace, style);
+  std::string title = view.paint(ink::bold, fmt::format("── {} #{}", printable(source.source->full_id), index + 1));
+  if (!trace.place.empty()) title += "  " + view.paint(ink::dim, printable(redact(trace.place)));
+  return title + "\n" + view.text() + "\n";
 }
 
 }  // namespace penstock::cli

@@ -11,7 +11,7 @@ struct PreviewStyle {
   bool colour = false;
 };
 
-/// For a terminal: each record in full at its source, and from there on only what changes.
-std::string preview_text(const SourcePreview& source, PreviewStyle style);
+/// For a terminal: one of the source's records in full, and from there on only what changes.
+std::string trace_text(const SourcePreview& source, std::size_t index, PreviewStyle style);
 
 }  // namespace penstock::cli

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <future>
+#include <unordered_map>
 
 #include "engine/flow.hpp"
 #include "formats/opencdc/envelope.hpp"
@@ -65,6 +66,7 @@ class Tracer {
       : plan_(plan), flow_(plan, [this](const StepReport& report) { observe(report); }), streams_(plan.stream_count) {
     for (const SourcePlan& source : plan.sources) streams_[source.output] = source.id;
     for (const StepPlan& step : plan.steps) {
+      steps_.emplace(step.full_id.data(), &step);
       std::ranges::transform(step.factory.outputs, &streams_[step.first_output],
                              [&](const std::string& name) { return name.empty() ? step.id : step.id + "." + name; });
     }
@@ -105,9 +107,10 @@ class Tracer {
   }
 
   void observe(const StepReport& report) {
-    const auto step = std::ranges::find(plan_.steps, report.step, &StepPlan::full_id);
-    const bool is_decoder = step == plan_.steps.end();
+    const StepPlan* const step = steps_[report.step.data()];
+    const bool is_decoder = step == nullptr;
     std::vector<Visit> visits;
+    visits.reserve(report.input.size());
     for (const Record& input : report.input) visits.push_back({.component = source_, .input = input});
     for (std::size_t output = 0; output < report.outputs.size(); ++output) {
       const StreamIndex stream = is_decoder ? source_->output : step->first_output + output;
@@ -185,6 +188,8 @@ class Tracer {
 
   const PipelinePlan& plan_;
   Flow flow_;
+  /// By the address of the full id, since a source and a processor may have the same one.
+  std::unordered_map<const char*, const StepPlan*> steps_;
   std::vector<std::string> streams_;
   std::vector<std::unique_ptr<Encoder>> encoders_;
   std::map<std::size_t, std::string> headers_;

@@ -16,30 +16,6 @@ namespace {
 constexpr std::array part_members{&Record::key,      &Record::before,  &Record::after,
                                   &Record::metadata, &Record::headers, &Record::position};
 
-struct FlatField {
-  std::string path;
-  Value value;
-};
-
-void flatten(Value value, const std::string& path, std::vector<FlatField>& fields) {
-  fields.push_back({path, value});
-  for (std::size_t index = 0; is_container(value) && index < value.items().size(); ++index) {
-    std::string member = path;
-    if (value.is(Type::map)) {
-      append_path_step(member, value.shape().names[index]);
-    } else {
-      member += "[" + std::to_string(index) + "]";
-    }
-    flatten(value.items()[index], member, fields);
-  }
-}
-
-std::vector<FlatField> fields_of(Value part) {
-  std::vector<FlatField> fields;
-  if (!part.is(Type::null)) flatten(part, "", fields);
-  return fields;
-}
-
 Change change_between(Value old, Value now, const ValuePool& values) {
   if (old.is(Type::missing)) return Change::added;
   if (now.is(Type::missing)) return Change::removed;
@@ -47,32 +23,100 @@ Change change_between(Value old, Value now, const ValuePool& values) {
   return identical(old, now) && type_of(old, values) == type_of(now, values) ? Change::none : Change::changed;
 }
 
-/// Calls `pair` with each item of `now` and its namesake in `old`, and then with those left in `old`. Null is none.
-template <class Item>
-void pair_by_name(const std::vector<Item>& old, const std::vector<Item>& now, auto Item::* name, auto pair) {
-  std::unordered_map<std::string_view, const Item*> unpaired;
-  for (const Item& item : old) unpaired.emplace(item.*name, &item);
-  const Item* const none = nullptr;
-  for (const Item& item : now) {
-    const auto namesake = unpaired.extract(item.*name);
-    pair(item.*name, namesake ? namesake.mapped() : none, &item);
-  }
-  for (const Item& item : old) {
-    if (unpaired.contains(item.*name)) pair(item.*name, &item, none);
-  }
-}
-
 std::vector<AttributeChange> compare_attributes(Value old, Value now, ValuePool& values) {
   std::vector<AttributeChange> changes;
-  const auto text = [](const FieldAttribute* attribute) {
-    return attribute == nullptr ? std::nullopt : std::optional(attribute->value);
-  };
-  pair_by_name(field_attributes(old, values), field_attributes(now, values), &FieldAttribute::name,
-               [&](std::string_view name, const FieldAttribute* was, const FieldAttribute* is) {
-                 changes.push_back({name, text(was), text(is)});
-               });
+  for (const FieldAttribute& each : field_attributes(now, values)) changes.push_back({each.name, {}, each.value});
+  for (const FieldAttribute& each : field_attributes(old, values)) {
+    const auto namesake = std::ranges::find(changes, each.name, &AttributeChange::name);
+    (namesake != changes.end() ? *namesake : changes.emplace_back(AttributeChange{each.name})).old = each.value;
+  }
   return changes;
 }
+
+/// For each member of a list or map, the one at the same path in another value.
+class Counterparts {
+ public:
+  Counterparts(Value container, Value other) : container_(container), other_(other) {}
+
+  /// Missing if there is none.
+  Value of(std::size_t member) {
+    if (!other_.is(container_.type())) return Value::missing();
+    const std::size_t index = container_.is(Type::map) ? index_of(container_.shape().names[member], member) : member;
+    return index < other_.items().size() ? other_.items()[index] : Value::missing();
+  }
+
+ private:
+  std::size_t index_of(std::string_view name, std::size_t likely) {
+    constexpr std::size_t most_searched = 32;
+    const std::span<const std::string_view> names = other_.shape().names;
+    if (likely < names.size() && names[likely] == name) return likely;
+    if (names.size() <= most_searched) return other_.shape().index_of(name);
+    for (std::size_t index = indexes_.size(); index < names.size(); ++index) indexes_.emplace(names[index], index);
+    const auto found = indexes_.find(name);
+    return found == indexes_.end() ? Shape::absent : found->second;
+  }
+
+  Value container_;
+  Value other_;
+  std::unordered_map<std::string_view, std::size_t> indexes_;  // Filled on first need.
+};
+
+class Comparison {
+ public:
+  explicit Comparison(ValuePool& values) : values_(values) {}
+
+  void add_part(RecordPart part, Value old, Value now) {
+    part_ = part;
+    if (old.is(Type::null)) old = Value::missing();
+    if (now.is(Type::null)) now = Value::missing();
+    add_present(old, now);
+    add_removed(old, now);
+  }
+
+  std::vector<FieldChange> take() && { return std::move(changes_); }
+
+ private:
+  void add_present(Value old, Value now) {
+    if (now.is(Type::missing)) return;
+    add(old, now);
+    for_each_member(now, old, [this](Value member, Value was) { add_present(was, member); });
+  }
+
+  void add_removed(Value old, Value now) {
+    if (old.is(Type::missing)) return;
+    if (now.is(Type::missing)) add(old, now);
+    if (is_container(old) && now.is(old.type()) && old.items().data() == now.items().data() &&
+        old.items().size() == now.items().size())
+      return;
+    for_each_member(old, now, [this](Value member, Value is) { add_removed(member, is); });
+  }
+
+  /// Calls `visit` with each member and its counterpart in `other`, while `path_` is theirs.
+  void for_each_member(Value container, Value other, const auto& visit) {
+    if (!has_members(container)) return;
+    Counterparts counterparts(container, other);
+    const std::size_t own_size = path_.size();
+    for (std::size_t index = 0; index < container.items().size(); ++index) {
+      if (container.is(Type::map)) {
+        append_path_step(path_, container.shape().names[index]);
+      } else {
+        path_.append("[").append(std::to_string(index)).append("]");
+      }
+      visit(container.items()[index], counterparts.of(index));
+      path_.resize(own_size);
+    }
+  }
+
+  void add(Value old, Value now) {
+    changes_.push_back(
+        {part_, path_, change_between(old, now, values_), old, now, compare_attributes(old, now, values_)});
+  }
+
+  ValuePool& values_;
+  RecordPart part_ = RecordPart::key;
+  std::string path_;
+  std::vector<FieldChange> changes_;
+};
 
 }  // namespace
 
@@ -94,17 +138,10 @@ Change AttributeChange::change() const {
 }
 
 std::vector<FieldChange> compare_records(const Record& input, const Record& output, ValuePool& values) {
-  std::vector<FieldChange> changes;
-  for (std::size_t part = 0; part < part_members.size(); ++part) {
-    pair_by_name(fields_of(input.*part_members[part]), fields_of(output.*part_members[part]), &FlatField::path,
-                 [&](const std::string& path, const FlatField* was, const FlatField* is) {
-                   const Value old = was == nullptr ? Value::missing() : was->value;
-                   const Value now = is == nullptr ? Value::missing() : is->value;
-                   changes.push_back({static_cast<RecordPart>(part), path, change_between(old, now, values), old, now,
-                                      compare_attributes(old, now, values)});
-                 });
-  }
-  return changes;
+  Comparison comparison(values);
+  for (std::size_t part = 0; part < part_members.size(); ++part)
+    comparison.add_part(static_cast<RecordPart>(part), input.*part_members[part], output.*part_members[part]);
+  return std::move(comparison).take();
 }
 
 std::string_view operation_label(const Record& record) {
@@ -118,13 +155,16 @@ std::string_view operation_label(const Record& record) {
 }
 
 std::string type_label(Value value, const ValuePool& values) {
-  const std::string declared = sql_name(values.annotation_of(value).type);
-  return declared.empty() ? std::string(name_of(value.type())) : declared;
+  std::string declared = sql_name(values.annotation_of(value).type);
+  if (declared.empty()) return std::string(name_of(value.type()));
+  return declared;
 }
 
 std::string plain_text(Value value, const ValuePool& values) {
   if (value.is_text_or_bytes() || value.is(Type::decimal)) return std::string(value.chars());
   if (value.is_null_or_missing() || value.is(Type::unknown)) return std::string(name_of(value.type()));
+  if (value.is(Type::integer)) return std::to_string(value.integer());
+  if (value.is(Type::boolean)) return value.boolean() ? "true" : "false";
   if (value.is(Type::floating)) {
     Buffer text;
     expr::append_java_float(text, value.floating(), type_of(value, values).kind == DeclaredType::Kind::real);
