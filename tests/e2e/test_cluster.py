@@ -395,3 +395,21 @@ def test_a_standby_waits_for_a_file_that_a_paused_instance_has_locked(penstock, 
     penstock.append("in.txt", "b\n")
     penstock.wait_for_lines("out.txt", ["a", "b"])
     second.stop()
+
+
+def test_the_leases_of_many_pipelines_share_a_connection_and_end_one_by_one(penstock, state):
+    names = [f"p{number}" for number in range(12)]
+    pipelines = [{"id": name, "connectors": [source("in.txt"), destination(f"{name}.txt")]} for name in names]
+    penstock.write("pipeline.yaml", json.dumps({"version": "2.2", "pipelines": pipelines}))
+    penstock.write("in.txt", "one\n")
+    running = start(penstock)
+    wait_until(lambda: running.stderr.count(": active") >= len(names))
+
+    state.run("UPDATE penstock_leases SET epoch = epoch + 1, expires_at = 'infinity' WHERE pipeline = 'p3'")
+    running.wait_for_log("p3: lost its lease")
+    since = state.value("SELECT (clock_timestamp() + interval '5 s')::text")
+    wait_until(lambda: state.value(f"SELECT min(expires_at) > '{since}' FROM penstock_leases"))
+    sessions = "SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND application_name <> ''"
+    assert state.value(sessions) < len(names)
+    running.stop()
+    assert state.rows("SELECT pipeline FROM penstock_leases WHERE expires_at > now()") == [("p3",)]

@@ -2,24 +2,17 @@
 #include <unistd.h>
 
 #include <array>
-#include <thread>
 
 #include "clients/postgres/quoting.hpp"
-#include "core/log.hpp"
+#include "state/postgres/lease_keeper.hpp"
 #include "state/postgres/tables.hpp"
 #include "state/shared_store.hpp"
 
 namespace penstock::postgres {
 namespace {
 
-using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 using Entries = std::span<const StateChanges::Entry>;
-
-constexpr auto renewal_interval = 1s;
-
-/// By the server's clock, so that those of the instances need not agree.
-std::string next_expiry() { return fmt::format("clock_timestamp() + interval '{} s'", Lease::length.count()); }
 
 /// For people who look at the table.
 std::string own_name() {
@@ -51,19 +44,19 @@ class Reader : public Interface {
 
 class HeldLease final : public Reader<Lease> {
  public:
-  HeldLease(const std::shared_ptr<StateLink>& link, const std::string& pipeline, Holding holding,
+  HeldLease(const std::shared_ptr<StateLink>& link, LeaseKeeper& keeper, const std::string& pipeline, Holding holding,
             Clock::time_point asked_at)
       : Reader(link),
+        keeper_(keeper),
         holding_(std::move(holding)),
-        is_ours_(
-            fmt::format("(pipeline, seat, epoch) = ({}, {}, {})", literal(pipeline), holding_.seat, holding_.epoch)),
+        tenancy_{fmt::format("{}, {}, {}", literal(pipeline), holding_.seat, holding_.epoch), asked_at + length},
         // An index makes the epoch a key, so this lock holds up the next holder and not our own renewal.
-        fence_(require("EXISTS (SELECT FROM penstock_leases WHERE " + is_ours_ + " FOR KEY SHARE)")),
-        renewals_(link->url(), 2s),
-        deadline_(asked_at + length) {}
+        fence_(require("EXISTS (SELECT FROM penstock_leases WHERE " + tenancy_.condition() + " FOR KEY SHARE)")) {
+    keeper_.keep(tenancy_);
+  }
   HeldLease(const HeldLease&) = delete;
   HeldLease& operator=(const HeldLease&) = delete;
-  ~HeldLease() override { ended_.raise(); }
+  ~HeldLease() override { keeper_.give_back(tenancy_); }
 
   Status commit(const StateChanges& changes) override {
     return changes.empty() ? Status() : run(sql_to_apply(changes));
@@ -77,48 +70,20 @@ class HeldLease final : public Reader<Lease> {
 
   [[nodiscard]] const Holding& holding() const override { return holding_; }
   Status confirm() override { return run(""); }
-  void resign() override { ended_.raise(); }
-
-  StopSignal::Duration time_left() override {
-    const StopSignal::Duration left = deadline_.load() - Clock::now();
-    if (left <= 0s) ended_.raise();
-    return ended_.raised() ? 0s : left;
-  }
+  void resign() override { keeper_.give_back(tenancy_); }
+  StopSignal::Duration time_left() override { return tenancy_.time_left(); }
 
  private:
   Status run(const std::string& sql) {
     if (PENSTOCK_TRY(link()->attempt(fence_ + sql))) return {};
-    ended_.raise();
+    tenancy_.has_ended = true;
     return fatal_error("another instance has taken over");
   }
 
-  Result<Rows> expire_at(const std::string& time) {
-    return renewals_.run("UPDATE penstock_leases SET expires_at = " + time + " WHERE " + is_ours_);
-  }
-
-  void keep() {
-    while (ended_.sleep_for(renewal_interval) && time_left() > 0s) {
-      const Clock::time_point asked_at = Clock::now();
-      const Result<Rows> renewed = expire_at(next_expiry());
-      if (!renewed.ok()) {
-        log::warn("a lease was not renewed: " + renewed.error().message);
-      } else if (renewed->affected() == 0) {
-        ended_.raise();
-      } else {
-        deadline_ = asked_at + length;
-      }
-    }
-    // Otherwise it runs out by itself.
-    if (Clock::now() < deadline_.load()) std::ignore = expire_at("'-infinity'");
-  }
-
+  LeaseKeeper& keeper_;
   const Holding holding_;
-  const std::string is_ours_;
+  LeaseKeeper::Tenancy tenancy_;
   const std::string fence_;
-  StateLink renewals_;  // Its own, so that a long commit cannot cost the lease.
-  std::atomic<Clock::time_point> deadline_;
-  StopSignal ended_;
-  std::jthread keeper_{[this] { keep(); }};
 };
 
 class Store final : public Reader<SharedStore> {
@@ -138,20 +103,24 @@ class Store final : public Reader<SharedStore> {
     PENSTOCK_TRY(open_state_tables(*link(), /*creates=*/false));
     // Epochs come from the clock too, so that they still grow after the database is restored. The first condition
     // spares a standby's every look a lock on the row.
-    const std::string sql = fmt::format(R"(
+    const std::string sql =
+        fmt::format(R"(
       INSERT INTO penstock_leases AS old
       SELECT {0}, {1}, extract(epoch FROM now()) * 1000000, '{2}', {3}, {4} WHERE NOT EXISTS (
         SELECT FROM penstock_leases WHERE (pipeline, seat) = ({0}, {1}) AND expires_at > clock_timestamp())
       ON CONFLICT (pipeline, seat) DO UPDATE
       SET epoch = greatest(old.epoch + 1, excluded.epoch), holder = excluded.holder, expires_at = {4}
       WHERE old.expires_at <= clock_timestamp() RETURNING epoch, line)",
-                                        literal(pipeline), seat, new_line(), literal(own_name()), next_expiry());
+                    literal(pipeline), seat, new_line(), literal(own_name()), LeaseKeeper::next_expiry());
     const Clock::time_point asked_at = Clock::now();
     const Rows rows = PENSTOCK_TRY(link()->run(sql));
     if (rows.empty()) return std::unique_ptr<Lease>();
     Lease::Holding holding{seat, static_cast<std::uint64_t>(rows.front().number(0)), rows.front().text(1)};
-    return std::unique_ptr<Lease>(std::make_unique<HeldLease>(link(), pipeline, std::move(holding), asked_at));
+    return std::unique_ptr<Lease>(std::make_unique<HeldLease>(link(), keeper_, pipeline, std::move(holding), asked_at));
   }
+
+ private:
+  LeaseKeeper keeper_{link()->url()};
 };
 
 }  // namespace
