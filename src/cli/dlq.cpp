@@ -58,7 +58,7 @@ using Shares = std::map<std::string, std::vector<std::uint64_t>>;
 
 Result<Shares> share_out(StateStore& state, const LetterChoice& choice, const std::vector<PipelinePlan>& plans) {
   Shares shares;
-  PENSTOCK_TRY(visit_letters(state, choice, [&](const StoredLetter& stored) {
+  PENSTOCK_TRY(scan_letters(state, choice, [&](const StoredLetter& stored) {
     shares[stored.letter.pipeline].push_back(stored.id);
     return true;
   }));

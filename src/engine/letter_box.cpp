@@ -31,10 +31,17 @@ Result<std::optional<StoredLetter>> find_letter(StateStore& state, const std::st
 }
 
 Status visit_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit) {
-  const auto reasons = PENSTOCK_TRY(state.read(reasons_owner, "reason/"));
-  const auto goes_on_after = [&](StoredLetter& stored) {
+  const std::string wanted = choice.ids.size() == 1 ? reason_key(choice.ids.front()) : "reason/";
+  const auto reasons = PENSTOCK_TRY(state.read(reasons_owner, wanted));
+  return scan_letters(state, choice, [&](StoredLetter& stored) {
     if (const auto latest = reasons.find(reason_key(stored.id)); latest != reasons.end())
       stored.letter.reason = latest->second;
+    return visit(stored);
+  });
+}
+
+Status scan_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit) {
+  const auto goes_on_after = [&](StoredLetter& stored) {
     return !is_of_step(stored.letter, choice.step) || visit(stored);
   };
   for (const std::uint64_t id : std::set(choice.ids.begin(), choice.ids.end())) {
@@ -58,7 +65,7 @@ Status visit_letters(StateStore& state, const LetterChoice& choice, const std::f
 
 Result<std::size_t> drop_letters(StateStore& state, const LetterChoice& choice) {
   StateChanges changes;
-  PENSTOCK_TRY(visit_letters(state, choice, [&](const StoredLetter& stored) {
+  PENSTOCK_TRY(scan_letters(state, choice, [&](const StoredLetter& stored) {
     remove_letter(changes, stored.id);
     return true;
   }));

@@ -23,6 +23,8 @@ struct LetterChoice {
 /// Calls `visit` in the order of ids, until it gives false. Each letter has the reason of its latest failure.
 /// An id that names no letter is a config error, once the ones before it have been visited.
 Status visit_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit);
+/// The same with the reason of each one's first failure, which spares reading all the later ones.
+Status scan_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit);
 /// With the reason of its first failure.
 Result<std::optional<StoredLetter>> find_letter(StateStore& state, const std::string& pipeline, std::uint64_t id);
 /// Removes all of them or none, and gives their number.

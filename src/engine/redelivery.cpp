@@ -103,7 +103,7 @@ Result<std::size_t> Redelivery::fill(Parcel& parcel, std::span<const std::uint64
       if (status.ok()) continue;
       if (status.error().kind != Error::Kind::record) return status.error().within(plan_.lane(0).full_id);
       output.cut_at(origin);
-      PENSTOCK_TRY(keep(origin, reason_of(status.error())));
+      keep(origin, reason_of(status.error()));
       break;
     }
   }
@@ -114,9 +114,7 @@ Result<std::size_t> Redelivery::fill(Parcel& parcel, std::span<const std::uint64
 }
 
 Status Redelivery::write(const std::shared_ptr<Parcel>& parcel) {
-  StateChanges changes;
-  note_write(changes);
-  PENSTOCK_TRY(state_.commit(changes));
+  PENSTOCK_TRY(note_write());
   PENSTOCK_TRY(patiently([&]() -> Status {
     PENSTOCK_TRY(outlet_.write({parcel}));
     return outlet_.sync();
@@ -124,28 +122,28 @@ Status Redelivery::write(const std::shared_ptr<Parcel>& parcel) {
   return settle({{parcel->end.mark.key(), parcel->end.mark}});
 }
 
-Status Redelivery::keep(std::uint32_t origin, const std::string& reason) {
-  const std::uint64_t id = std::exchange(ids_[origin], 0);
-  if (id == 0) return {};
-  StateChanges changes;
-  restate_reason(changes, id, reasons_[id] = reason);
-  note_write(changes);
-  return state_.commit(changes);
+void Redelivery::keep(std::uint32_t origin, const std::string& reason) {
+  if (const std::uint64_t id = std::exchange(ids_[origin], 0); id != 0)
+    restate_reason(unnoted_, id, reasons_[id] = reason);
 }
 
 Status Redelivery::keep_refused(const DeadLetter& letter) {
   const auto origin = static_cast<std::uint32_t>(letter.mark.offset.first - 1);
   // A table takes both halves of a key change, or neither.
   const std::vector<Record>& records = parcel_->batch->records;
-  if (origin > 0 && is_key_change(records[origin - 1], records[origin])) PENSTOCK_TRY(keep(origin - 1, letter.reason));
-  return keep(origin, letter.reason);
+  if (origin > 0 && is_key_change(records[origin - 1], records[origin])) keep(origin - 1, letter.reason);
+  keep(origin, letter.reason);
+  return note_write();
 }
 
-void Redelivery::note_write(StateChanges& changes) const {
+Status Redelivery::note_write() {
   Packer packer;
   pack_mark(packer.number(note_version), parcel_->end.mark);
   for (const std::uint64_t id : ids_) packer.number(id);
-  changes.put(note_owner(plan_), state_name(plan_.lane(0)), packer.take());
+  unnoted_.put(note_owner(plan_), state_name(plan_.lane(0)), packer.take());
+  PENSTOCK_TRY(state_.commit(unnoted_));
+  unnoted_ = {};
+  return {};
 }
 
 Status Redelivery::settle(const Marks& held) {

@@ -36,10 +36,10 @@ class Redelivery {
   /// Encodes the first of these letters that one source read, and gives how many it took.
   Result<std::size_t> fill(Parcel& parcel, std::span<const std::uint64_t> ids);
   Status write(const std::shared_ptr<Parcel>& parcel);
-  /// Stores that a letter of the write in work stays.
-  Status keep(std::uint32_t origin, const std::string& reason);
+  /// A letter of the write in work stays. The next `note_write` stores that.
+  void keep(std::uint32_t origin, const std::string& reason);
   Status keep_refused(const DeadLetter& letter);
-  void note_write(StateChanges& changes) const;
+  Status note_write();
   Status settle(const Marks& held);
   /// Passing faults are waited out only so long, since someone waits for the answer.
   Status patiently(const std::function<Status()>& action);
@@ -63,6 +63,7 @@ class Redelivery {
   const Parcel* parcel_ = nullptr;
   std::vector<std::uint64_t> ids_;  // By origin; 0 for a letter that stays.
   Reasons reasons_;
+  StateChanges unnoted_;
   std::uint64_t last_epoch_ = 0;
 };
 

@@ -16,7 +16,7 @@ namespace {
 
 using Piece = Reentry::Piece;
 
-constexpr std::size_t round_letters = 256;
+constexpr std::size_t round_letters = 1024;
 constexpr std::size_t round_bytes = std::size_t{8} << 20;
 /// Those of new letters are above any that a run gives, so that the store takes none for a repeat.
 constexpr std::uint32_t least_new_ordinal = 1U << 30;
@@ -77,7 +77,7 @@ class Replay {
     std::map<Mark::Key, std::set<std::tuple<std::uint64_t, Offset, std::uint64_t>>> partitions;
     LetterChoice choice = request_.choice;
     choice.pipeline = plan_.id;
-    PENSTOCK_TRY(visit_letters(state_, choice, [&](const StoredLetter& stored) {
+    PENSTOCK_TRY(scan_letters(state_, choice, [&](const StoredLetter& stored) {
       const Mark& mark = stored.letter.mark;
       partitions[turns.emplace_back(mark.key())].emplace(mark.epoch, mark.offset, stored.id);
       return true;
@@ -95,7 +95,7 @@ class Replay {
     // A partition that is gone has no position either, but then it has none of these.
     for (const char* owner : {"/dead-letters", "/refusals"})
       failed_batches_.merge(PENSTOCK_TRY(load_marks(state_, plan_.id + owner)));
-    PENSTOCK_TRY(visit_letters(state_, {.pipeline = plan_.id}, [&](const StoredLetter& stored) {
+    PENSTOCK_TRY(scan_letters(state_, {.pipeline = plan_.id}, [&](const StoredLetter& stored) {
       next_ordinal_ = std::max(next_ordinal_, stored.letter.ordinal + 1);
       last_id_ = stored.id;
       return true;
@@ -202,7 +202,7 @@ class Replay {
     PENSTOCK_TRY(state_.commit(changes));
     std::map<std::uint32_t, std::uint64_t> ids;
     if (changes.dead_letters.empty()) return ids;
-    PENSTOCK_TRY(visit_letters(state_, {.pipeline = plan_.id, .after_id = last_id_}, [&](const StoredLetter& stored) {
+    PENSTOCK_TRY(scan_letters(state_, {.pipeline = plan_.id, .after_id = last_id_}, [&](const StoredLetter& stored) {
       ids[stored.letter.ordinal] = last_id_ = stored.id;
       return true;
     }));
@@ -258,7 +258,7 @@ class Replay {
 }  // namespace
 
 Result<ReplayReport> replay_letters(const PipelinePlan& plan, StateStore& state, const ReplayRequest& request) {
-  auto* const shared = dynamic_cast<SharedStore*>(&state);
+  auto* const shared = SharedStore::of(state);
   if (shared == nullptr) return Replay(plan, state, request, nullptr).run();
   const std::unique_ptr<Term> term = PENSTOCK_TRY(Term::begin(plan, *shared, /*is_divided=*/false));
   if (!term) return Error{Error::Kind::busy, "another instance is running " + quoted(plan.id), "ask that one"};

@@ -32,7 +32,7 @@ Status Supervisor::start(PipelinePlan plan) {
   report.plan = std::make_shared<const PipelinePlan>(std::move(plan));
   report.is_running = true;
   if (is_closing_) entry->drain();
-  if (dynamic_cast<SharedStore*>(&state_) == nullptr) {
+  if (SharedStore::of(state_) == nullptr) {
     prepare_run(*entry, state_, nullptr);
   } else {
     report.status.id = report.plan->id;
@@ -104,7 +104,7 @@ void Supervisor::run_among_others(Entry& entry, SharedStore& store) {
 }
 
 void Supervisor::run_to_end(Entry& entry) {
-  auto* const shared = dynamic_cast<SharedStore*>(&state_);
+  auto* const shared = SharedStore::of(state_);
   shared == nullptr ? void(finish_run(entry)) : run_among_others(entry, *shared);
   std::unique_lock lock(mutex_);
   if (ends_on_failure_ && entry.report.status.failure) {

@@ -104,7 +104,7 @@ Result<Reply> replay(Fleet& fleet, StateStore& state, const Call& call) {
   const Listed listed = PENSTOCK_TRY(fleet.find(call.parameter("id")));
   const PipelinePlan plan = PENSTOCK_TRY(load_afresh(fleet.workspace(), listed));
   bool has_any = false;
-  PENSTOCK_TRY(visit_letters(state, request.choice, [&](const StoredLetter&) {
+  PENSTOCK_TRY(scan_letters(state, request.choice, [&](const StoredLetter&) {
     has_any = true;
     return !request.choice.ids.empty();  // Each id is checked before anything stops.
   }));

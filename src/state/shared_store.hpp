@@ -42,6 +42,9 @@ class Lease : public ContendedStore {
 /// The state of several instances.
 class SharedStore : public ContendedStore {
  public:
+  /// Null if this process has the state to itself.
+  static SharedStore* of(StateStore& state) { return dynamic_cast<SharedStore*>(&state); }
+
   /// Null while another lease of that seat lasts. It must not outlive the store.
   virtual Result<std::unique_ptr<Lease>> take_lease(const std::string& pipeline, std::uint64_t seat) = 0;
 };
