@@ -1,7 +1,5 @@
 #include "engine/intake.hpp"
 
-#include <algorithm>
-
 #include "engine/pacer.hpp"
 #include "engine/positions.hpp"
 
@@ -46,7 +44,10 @@ void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch, Meter::Seco
                       .partition = batch->partition,
                       .epoch = batch->epoch,
                       .retired = batch->retires_partition};
-  const auto changes = static_cast<std::uint64_t>(std::ranges::count_if(batch->records, &Record::is_change));
+  for (const Record& record : batch->records) {
+    if (!record.is_change()) parcel->not_changes.push_back(record.origin);
+  }
+  const std::uint64_t changes = batch->records.size() - parcel->not_changes.size();
   parcel->batch = std::move(batch);
 
   std::unique_lock lock(mutex_);

@@ -21,8 +21,8 @@ std::optional<Parcel::End> Parcel::end_before(std::uint32_t origin) const {
 }
 
 std::uint64_t Parcel::number_of(std::uint32_t origin) const {
-  const auto earlier = std::ranges::count_if(std::span(batch->records).first(origin), &Record::is_change);
-  return records_before + static_cast<std::uint64_t>(earlier);
+  const auto others_before = std::ranges::lower_bound(not_changes, origin) - not_changes.begin();
+  return records_before + origin - static_cast<std::uint64_t>(others_before);
 }
 
 }  // namespace penstock

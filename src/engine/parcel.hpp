@@ -42,6 +42,8 @@ struct Parcel {
   std::uint64_t sequence = 0;
   /// The records that the pipeline read before these.
   std::uint64_t records_before = 0;
+  /// The origins of the markers that do not count as records, ascending.
+  std::vector<std::uint32_t> not_changes;
   std::size_t source = 0;
   bool is_awaited = false;  ///< As in Batch.
   /// Past the worker it is kept only if records failed or may yet be refused.
@@ -55,7 +57,7 @@ struct Parcel {
   [[nodiscard]] std::optional<End> end_after(std::uint32_t count) const;
   /// Where to stop for a failed record: before it, and before all that this batch has of its transaction.
   [[nodiscard]] std::optional<End> end_before(std::uint32_t origin) const;
-  /// The running number of a record, for the dead-letter window. Requires the batch.
+  /// The running number of a record, for the dead-letter window.
   [[nodiscard]] std::uint64_t number_of(std::uint32_t origin) const;
 };
 
