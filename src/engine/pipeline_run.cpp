@@ -8,6 +8,7 @@
 #include "core/log.hpp"
 #include "core/vitals.hpp"
 #include "engine/backfill.hpp"
+#include "engine/batching.hpp"
 #include "engine/term.hpp"
 #include "state/marks.hpp"
 
@@ -17,26 +18,9 @@ namespace {
 constexpr std::chrono::milliseconds save_interval{200};
 constexpr std::chrono::seconds idle_before_trim{5};
 
-std::size_t batch_records(const PipelinePlan& plan, const SourcePlan& source) {
-  auto most = static_cast<double>(Batch::max_records);
-  if (source.common.batch_size > 0) most = std::min(most, static_cast<double>(source.common.batch_size));
-  for (const DestinationPlan& destination : plan.destinations) {
-    if (const Pacer pacer(destination.common); pacer.limits()) most = std::min(most, pacer.largest_write());
-    if (destination.common.batch_size > 1) most = std::min(most, static_cast<double>(destination.common.batch_size));
-  }
-  if (const auto use = plan.server_use(); use && use->batch_records > 0)
-    most = std::min(most, static_cast<double>(use->batch_records));
-  return static_cast<std::size_t>(most);
-}
-
 std::unique_ptr<WorkerPool> own_workers(const PipelinePlan& plan) {
   const std::optional<ServerUse> use = plan.server_use();
   return use ? std::make_unique<WorkerPool>(use->needs_order ? 1 : WorkerPool::usable_cores()) : nullptr;
-}
-
-/// A paced pipeline has too few parcels in flight to fill a write by waiting.
-Lane::Gathering gathering_for(const PipelinePlan& plan, const CommonDestinationSettings& settings) {
-  return {settings.batch_size > 1 ? settings.batch_size : SIZE_MAX, is_paced(plan) ? Duration() : settings.batch_delay};
 }
 
 bool has_lost_lease(const Term* term) { return term != nullptr && term->lease().time_left() == Duration(); }
