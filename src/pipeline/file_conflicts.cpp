@@ -4,7 +4,9 @@
 #include <fnmatch.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
+#include <optional>
 
 #include "core/text.hpp"
 
@@ -28,6 +30,27 @@ std::optional<std::string> identify(const std::string& path) {
   if (stat(path.c_str(), &facts) != 0) return resolve(path);
   if (!S_ISREG(facts.st_mode)) return std::nullopt;
   return fmt::format("{}:{}", facts.st_dev, facts.st_ino);
+}
+
+/// Empty if any number of connectors may share it. A file goes by its path too, as it may come to exist between two
+/// claims.
+std::vector<std::string> exclusive_names(const FileUse& use) {
+  if (use.access == FileUse::Access::reads) {
+    if (use.path == "-" || use.path == "/dev/stdin") return {"-"};
+  } else if (const std::optional<std::string> identity = identify(use.path)) {
+    return {*identity, resolve(use.path)};
+  }
+  return {};
+}
+
+void report_conflict(const FileUse& use, const Span& earlier, Diagnostics& diagnostics) {
+  if (use.access == FileUse::Access::reads) {
+    diagnostics.error("file-conflict", use.span, "standard input is already read at " + describe_place(earlier),
+                      "let one source read it, and give that pipeline several destinations");
+  } else {
+    diagnostics.error("file-conflict", use.span, quoted(use.path) + " is already written at " + describe_place(earlier),
+                      "give each destination a file of its own");
+  }
 }
 
 using Writers = std::map<std::string, const FileUse*>;
@@ -73,22 +96,25 @@ void report_feedback(std::span<const FileUse> pipeline_files, Diagnostics& diagn
   }
 }
 
-void FileClaims::claim(const FileUse& use, Diagnostics& diagnostics) {
-  if (use.access == FileUse::Access::reads) {
-    if (use.path != "-" && use.path != "/dev/stdin") return;
-    if (!input_reader_) {
-      input_reader_ = use.span;
-      return;
+void FileClaims::claim(const std::string& pipeline, std::span<const FileUse> uses, Diagnostics& diagnostics) {
+  for (const FileUse& use : uses) {
+    const std::vector<std::string> names = exclusive_names(use);
+    const auto taken = std::ranges::find_if(names, [&](const std::string& name) { return places_.contains(name); });
+    if (taken != names.end()) {
+      report_conflict(use, places_.at(*taken), diagnostics);
+      continue;
     }
-    diagnostics.error("file-conflict", use.span, "standard input is already read at " + describe_place(*input_reader_),
-                      "let one source read it, and give that pipeline several destinations");
-  } else if (const auto identity = identify(use.path)) {
-    const auto [first, is_new] = writers_.emplace(*identity, use.span);
-    if (is_new) return;
-    diagnostics.error("file-conflict", use.span,
-                      quoted(use.path) + " is already written at " + describe_place(first->second),
-                      "give each destination a file of its own");
+    for (const std::string& name : names) places_.emplace(names_by_pipeline_[pipeline].emplace_back(name), use.span);
   }
+}
+
+void FileClaims::hold(const std::string& pipeline, std::span<const FileUse> uses) {
+  Diagnostics ignored;
+  claim(pipeline, uses, ignored);
+}
+
+void FileClaims::release(const std::string& pipeline) {
+  for (const std::string& name : std::exchange(names_by_pipeline_[pipeline], {})) places_.erase(name);
 }
 
 }  // namespace penstock

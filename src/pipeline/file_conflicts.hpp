@@ -1,9 +1,9 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <span>
 #include <string>
+#include <vector>
 
 #include "plugin/plugin_info.hpp"
 
@@ -15,12 +15,15 @@ void report_feedback(std::span<const FileUse> pipeline_files, Diagnostics& diagn
 /// What only one connector can have at a time: a regular file to write, and standard input.
 class FileClaims {
  public:
-  /// Reports a use that conflicts with an earlier one.
-  void claim(const FileUse& use, Diagnostics& diagnostics);
+  /// Reports each use that conflicts with an earlier one, and enters the others in that pipeline's name.
+  void claim(const std::string& pipeline, std::span<const FileUse> uses, Diagnostics& diagnostics);
+  /// The same for uses that are known to stand.
+  void hold(const std::string& pipeline, std::span<const FileUse> uses);
+  void release(const std::string& pipeline);
 
  private:
-  std::map<std::string, Span> writers_;
-  std::optional<Span> input_reader_;
+  std::map<std::string, Span> places_;  // By each name of what is claimed.
+  std::map<std::string, std::vector<std::string>> names_by_pipeline_;
 };
 
 /// As in `orders.yaml:12`.

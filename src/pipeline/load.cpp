@@ -47,9 +47,7 @@ class Loader {
         warn_of_fields_left_in_before(draft.plan, diagnostics_);
       }
       report_feedback(draft.files, diagnostics_);
-      if (claim_id(draft) && !draft.plan.stopped) {
-        for (const FileUse& use : draft.files) files_.claim(use, diagnostics_);
-      }
+      if (claim_id(draft) && !draft.plan.stopped) files_.claim(draft.plan.id, draft.files, diagnostics_);
       plans_.push_back(std::move(draft.plan));
     }
   }

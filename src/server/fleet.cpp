@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "core/secrets.hpp"
 #include "core/text.hpp"
@@ -134,30 +135,24 @@ Fleet::Outlines Fleet::outlines() {
   return all;
 }
 
-bool Fleet::is_outlined(const std::string& id) const {
-  const std::scoped_lock lock(mutex_);
-  return std::ranges::any_of(outlines_, [&](const auto& known) { return known.second->definitions.contains(id); });
-}
-
 std::map<std::string, std::string> Fleet::refusals() const {
   const std::scoped_lock lock(mutex_);
   return refusals_;
 }
 
-void Fleet::check_claims(const PipelineOutline& pipeline, const std::vector<PipelineState>& rivals,
-                         Diagnostics& diagnostics) const {
-  std::vector<FileUse> held;
+FileClaims Fleet::running_claims() const {
+  const std::vector<RunReport> reports = supervisor_.reports();
+  std::map<std::string, std::vector<FileUse>> held;
   {
     const std::scoped_lock lock(mutex_);
-    for (const PipelineState& rival : rivals) {
-      if (const auto origin = origins_.find(rival.id); origin != origins_.end())
-        std::ranges::copy(origin->second.files, std::back_inserter(held));
+    for (const RunReport& report : reports) {
+      const auto origin = origins_.find(report.status.id);
+      if (report.is_running && origin != origins_.end()) held.emplace(origin->first, origin->second.files);
     }
   }
   FileClaims claims;
-  Diagnostics ignored;
-  for (const FileUse& use : held) claims.claim(use, ignored);
-  for (const FileUse& use : data_files_of(*pipeline.node)) claims.claim(use, diagnostics);
+  for (const auto& [id, uses] : held) claims.hold(id, uses);
+  return claims;
 }
 
 void Fleet::remember_origin(const PipelineOutline& pipeline, const FileOutline& file) {
@@ -181,12 +176,13 @@ void Fleet::start_file(const std::string& name, std::vector<PipelinePlan> plans,
     const auto plan = std::ranges::find(plans, pipeline.id, &PipelinePlan::id);
     if (plan == plans.end()) continue;
     if (!is_new) report_duplicate(pipeline, first->second, conflicts);
-    if (is_new && !plan->stopped) check_claims(pipeline, states(), conflicts);
+    if (is_new && !plan->stopped) first_claims_.claim(pipeline.id, data_files_of(*pipeline.node), conflicts);
   }
   if (has_loaded && conflicts.error_count() == 0) {
     for (const PipelineOutline& pipeline : file->pipelines) remember_origin(pipeline, *file);
     return supervisor_.start_unless_stopped(std::move(plans));
   }
+  for (const std::string& id : own_ids) first_claims_.release(id);
   if (own_ids.empty()) own_ids.push_back(name);
   const Fault fault{name, file->version, first_error(has_loaded ? conflicts : of_loading).text()};
   const std::scoped_lock lock(mutex_);
@@ -207,9 +203,7 @@ Status Fleet::start(const std::string& id, Diagnostics& diagnostics) {
     const PipelineOutline* const twin = file->name == listed.file->name ? nullptr : file->find(id);
     if (twin != nullptr) report_duplicate(*listed.outline, twin->node->span, diagnostics);
   }
-  std::vector<PipelineState> running = states();
-  std::erase_if(running, std::not_fn(&PipelineState::is_running));
-  if (diagnostics.error_count() == 0) check_claims(*listed.outline, running, diagnostics);
+  if (diagnostics.error_count() == 0) running_claims().claim(id, data_files_of(*listed.outline->node), diagnostics);
   if (diagnostics.error_count() > 0) return first_error(diagnostics);
 
   const auto plan = std::ranges::find(plans, id, &PipelinePlan::id);
@@ -229,10 +223,12 @@ Status Fleet::stop(const std::string& id, bool force) {
 /// A fault belongs to the text that had it, and the end of a run to a pipeline that still exists.
 void Fleet::notice_change() {
   supervisor_.stay_up();
-  const Outlines files = outlines();
+  std::set<std::string> ids;
+  for (const auto& file : outlines()) {
+    for (const PipelineOutline& pipeline : file->pipelines) ids.insert(pipeline.id);
+  }
   for (const RunReport& report : supervisor_.reports()) {
-    if (std::ranges::none_of(files, [&](const auto& file) { return file->find(report.status.id) != nullptr; }))
-      supervisor_.forget(report.status.id);
+    if (!ids.contains(report.status.id)) supervisor_.forget(report.status.id);
   }
   const std::scoped_lock lock(mutex_);
   std::erase_if(faults_, [&](const auto& fault) {

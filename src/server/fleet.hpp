@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "engine/supervisor.hpp"
+#include "pipeline/file_conflicts.hpp"
 #include "server/outline.hpp"
 #include "server/workspace.hpp"
 
@@ -116,11 +117,8 @@ class Fleet {
 
   std::shared_ptr<const FileOutline> outline_of(const std::string& name);
   Outlines outlines();
-  /// Whether any file had the pipeline when it was last read.
-  [[nodiscard]] bool is_outlined(const std::string& id) const;
-  /// Reports the files of `pipeline` that one of `rivals` holds.
-  void check_claims(const PipelineOutline& pipeline, const std::vector<PipelineState>& rivals,
-                    Diagnostics& diagnostics) const;
+  /// The data files of the pipelines that are running.
+  [[nodiscard]] FileClaims running_claims() const;
   void remember_origin(const PipelineOutline& pipeline, const FileOutline& file);
   void notice_change();
 
@@ -128,7 +126,9 @@ class Fleet {
   Supervisor& supervisor_;
   std::chrono::nanoseconds stuck_after_;
   std::recursive_mutex starting_;
+  // Of the files that `start_file` has had.
   std::map<std::string, Span> first_definitions_;
+  FileClaims first_claims_;
 
   mutable std::mutex mutex_;
   std::map<std::string, std::shared_ptr<const FileOutline>> outlines_;

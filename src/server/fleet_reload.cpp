@@ -51,6 +51,7 @@ class Fleet::Reloading {
   void refuse(const std::string& file, const Error& error) { result_.refused.emplace(file, redact(error.text())); }
 
   void load(const std::shared_ptr<const FileOutline>& file) {
+    for (const auto& [id, definition] : file->definitions) files_by_id_[id].push_back(file->name);
     const Result<StoredFile> stored = fleet_.workspace_.read(file->name);
     if (!stored.ok()) return refuse(file->name, stored.error());
     if (stored->version.empty() || stored->version != file->version)
@@ -75,13 +76,14 @@ class Fleet::Reloading {
     const auto origin = origins_.find(id);
     if (origin != origins_.end() && (result_.refused.contains(origin->second.file) || defines(origin->second.file, id)))
       return origin->second.file;
-    const auto first = std::ranges::find_if(candidates_, [&](const auto& each) { return defines(each.first, id); });
-    return first == candidates_.end() ? "" : first->first;
+    const std::vector<std::string>& files = files_by_id_.at(id);
+    const auto first = std::ranges::find_if(files, [&](const std::string& name) { return defines(name, id); });
+    return first == files.end() ? "" : *first;
   }
 
   /// One that has moved to a file which is refused is not gone.
   [[nodiscard]] bool is_gone(const std::string& id, const Origin& origin) const {
-    return !result_.refused.contains(origin.file) && !fleet_.is_outlined(id);
+    return !result_.refused.contains(origin.file) && !files_by_id_.contains(id);
   }
 
   [[nodiscard]] bool is_changed(const FileOutline& file, const std::string& id) const {
@@ -101,41 +103,40 @@ class Fleet::Reloading {
            !(origins_.contains(id) && origins_.at(id).is_interrupted);
   }
 
+  /// If it is running and is to go on, it keeps its data files.
+  void hold_files(const std::string& id) {
+    const auto origin = origins_.find(id);
+    if (origin != origins_.end() && is_running(id) && !is_gone(id, origin->second))
+      claims_.hold(id, origin->second.files);
+  }
+
   void refuse_conflicts() {
-    std::map<std::string, std::vector<FileUse>> held;
-    for (const auto& [id, origin] : origins_) {
-      if (is_running(id) && !is_gone(id, origin)) held[id] = origin.files;
-    }
+    for (const auto& [id, origin] : origins_) hold_files(id);
     for (auto each = candidates_.begin(); each != candidates_.end();) {
-      const Status status = claim(each->second, held);
+      const Status status = claim(each->second);
       if (!status.ok()) refuse(each->first, status.error());
       each = status.ok() ? std::next(each) : candidates_.erase(each);
     }
   }
 
-  /// Takes the file's ids, and adds to `held` the data files of what it is to start.
-  Status claim(const Candidate& candidate, std::map<std::string, std::vector<FileUse>>& held) const {
-    std::map<std::string, std::vector<FileUse>> wanted;
-    std::map<std::string, std::vector<FileUse>> kept = held;
+  /// Takes the file's ids, and the data files of what it is to start. After a failure it has taken nothing.
+  Status claim(const Candidate& candidate) {
+    std::vector<const PipelinePlan*> changed;
     for (const PipelinePlan& plan : candidate.plans) {
       if (const std::string owner = owner_of(plan.id); owner != candidate.file->name)
         return config_error("pipeline id " + quoted(plan.id) + " is already used in " + owner, "rename one of them");
-      if (!is_changed(*candidate.file, plan.id)) continue;
-      kept.erase(plan.id);
-      if (!plan.stopped && !is_held(plan.id)) wanted[plan.id] = data_files_of(*candidate.file->find(plan.id)->node);
+      if (is_changed(*candidate.file, plan.id)) changed.push_back(&plan);
     }
-    FileClaims claims;
-    Diagnostics ignored;
     Diagnostics conflicts;
-    for (const auto& [uses_by_id, diagnostics] : {std::pair(&kept, &ignored), std::pair(&wanted, &conflicts)}) {
-      for (const auto& [id, uses] : *uses_by_id) {
-        for (const FileUse& use : uses) claims.claim(use, *diagnostics);
-      }
+    for (const PipelinePlan* plan : changed) claims_.release(plan->id);
+    for (const PipelinePlan* plan : changed) {
+      if (!plan->stopped && !is_held(plan->id))
+        claims_.claim(plan->id, data_files_of(*candidate.file->find(plan->id)->node), conflicts);
     }
-    if (conflicts.error_count() > 0) return first_error(conflicts);
-    kept.merge(wanted);
-    held = std::move(kept);
-    return {};
+    if (conflicts.error_count() == 0) return {};
+    for (const PipelinePlan* plan : changed) claims_.release(plan->id);
+    for (const PipelinePlan* plan : changed) hold_files(plan->id);
+    return first_error(conflicts);
   }
 
   void for_each_plan(const auto& action) {
@@ -188,6 +189,8 @@ class Fleet::Reloading {
   std::map<std::string, PipelineState> states_;
   std::map<std::string, Origin> origins_;
   std::map<std::string, Candidate> candidates_;
+  std::map<std::string, std::vector<std::string>> files_by_id_;  // Those that are refused too.
+  FileClaims claims_;
   std::set<std::string> blocked_;
   Reload result_;
 };
