@@ -47,25 +47,22 @@ constexpr Family refused{"penstock_reload_refused", "gauge", "1 for a file that 
 class Exposition {
  public:
   template <class Number>
-  void add(const Family& family, const Labels& labels, Number value, std::string_view suffix = "") {
-    std::string& text = families_[family.name];
-    if (text.empty()) text = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family.name, family.help, family.type);
-    std::vector<std::string> pairs;
-    for (const auto& [name, label] : labels) pairs.push_back(fmt::format("{}=\"{}\"", name, escaped(label)));
-    text += fmt::format("{}{}{{{}}} {}\n", family.name, suffix, join(pairs, ","), value);
+  void add(const Family& family, const Labels& labels, Number value) {
+    lines_of(family) += fmt::format("{}{{{}}} {}\n", family.name, spelled(labels), value);
   }
 
-  void add(const Family& family, Labels labels, const Histogram& histogram) {
+  /// Requires some labels.
+  void add(const Family& family, const Labels& labels, const Histogram& histogram) {
+    const std::string pairs = spelled(labels);
+    const std::string bucket_start = fmt::format("{}_bucket{{{},le=\"", family.name, pairs);
+    std::string& lines = lines_of(family);
     std::uint64_t count = 0;
-    for (std::size_t bucket = 0; bucket <= histogram.bounds().size(); ++bucket) {
-      count += histogram.count_in(bucket);
-      labels.emplace_back("le",
-                          bucket < histogram.bounds().size() ? fmt::format("{}", histogram.bounds()[bucket]) : "+Inf");
-      add(family, labels, count, "_bucket");
-      labels.pop_back();
+    std::size_t bucket = 0;
+    for (const std::string& bound : spelled(histogram.bounds())) {
+      count += histogram.count_in(bucket++);
+      lines.append(bucket_start).append(bound).append("\"} ").append(std::to_string(count)).push_back('\n');
     }
-    add(family, labels, histogram.sum(), "_sum");
-    add(family, labels, count, "_count");
+    lines += fmt::format("{0}_sum{{{1}}} {2}\n{0}_count{{{1}}} {3}\n", family.name, pairs, histogram.sum(), count);
   }
 
   [[nodiscard]] std::string text() const {
@@ -75,21 +72,48 @@ class Exposition {
   }
 
  private:
-  static std::string escaped(std::string_view label) {
-    std::string text;
-    for (const char byte : printable(label)) text.append(byte == '"' || byte == '\\' ? "\\" : "") += byte;
+  std::string& lines_of(const Family& family) {
+    std::string& text = families_[family.name];
+    if (text.empty()) text = fmt::format("# HELP {0} {1}\n# TYPE {0} {2}\n", family.name, family.help, family.type);
     return text;
   }
 
+  static std::string spelled(const Labels& labels) {
+    std::string text;
+    for (const auto& [name, label] : labels) {
+      text.append(text.empty() ? "" : ",").append(name).append("=\"");
+      for (const char byte : printable(label)) {
+        if (byte == '"' || byte == '\\') text += '\\';
+        text += byte;
+      }
+      text += '"';
+    }
+    return text;
+  }
+
+  /// With one more for the rest.
+  const std::vector<std::string>& spelled(const Histogram::Bounds& bounds) {
+    std::vector<std::string>& texts = bounds_[&bounds];
+    if (!texts.empty()) return texts;
+    for (const double bound : bounds) texts.push_back(fmt::format("{}", bound));
+    texts.emplace_back("+Inf");
+    return texts;
+  }
+
   std::map<std::string_view, std::string> families_;
+  std::map<const Histogram::Bounds*, std::vector<std::string>> bounds_;
 };
 
 void add_run(Exposition& out, const std::string& name, const Listed& listed) {
   const RunReport& run = *listed.run;
+  std::map<std::pair<std::string_view, bool>, const ComponentOutline*> written;
+  if (listed.outline != nullptr) {
+    for (const ComponentOutline& each : listed.outline->components)
+      written.try_emplace({each.id, each.is_processor()}, &each);
+  }
   const auto plugin_as_written = [&](const Meter& meter, bool is_processor) {
-    const auto* const component =
-        listed.outline != nullptr ? listed.outline->find(meter.component.full_id, is_processor) : nullptr;
-    return component != nullptr ? component->plugin() : meter.component.plugin;
+    const auto component = written.find({meter.component.full_id, is_processor});
+    return component != written.end() ? component->second->plugin() : meter.component.plugin;
   };
   const Labels::value_type pipeline{"pipeline_name", name};
   out.add(recoveries, {pipeline}, run.status.recoveries);
