@@ -48,15 +48,15 @@ void print_in_place(const Error& error, const std::string& text) {
 /// A pipeline that is only a file source, so that the record is read just as a run would read it.
 std::optional<PipelinePlan> reading_plan(const std::string& path, const std::string& format) {
   const auto scalar = [](std::string key, std::string text) {
-    return Node{.kind = Node::Kind::scalar, .text = std::move(text), .key = std::move(key)};
+    return implied_scalar(std::move(text), {}, std::move(key));
   };
+  const Node plugin = scalar("plugin", "file");
   const Node settings{.kind = Node::Kind::map,
                       .children = {scalar("path", path), scalar("format", format), scalar("lastLineDelay", "0")}};
   PipelinePlan plan{.sources = {SourcePlan{{.full_id = "--record"}}}, .stream_count = 1};
-  std::vector<FileUse> files;
+  PipelineDraft alone;
   Diagnostics diagnostics;
-  const bool valid =
-      configure_plugin(plan.sources.front(), {scalar("plugin", "file"), settings, files, plan.id}, diagnostics);
+  const bool valid = configure_component(plan.sources.front(), &plugin, &settings, alone, diagnostics);
   print_diagnostics(diagnostics);
   return valid ? std::optional(std::move(plan)) : std::nullopt;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/text.hpp"
+#include "pipeline/members.hpp"
 
 namespace penstock {
 namespace {
@@ -72,31 +73,23 @@ void correct_required_names(std::vector<Setting>& given, const PluginInfo& plugi
   }
 }
 
-template <class Common, class Plan>
-bool configure(std::string_view role, Plan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
-  using Factory = decltype(plan.factory);
-  if (!check_prefix_and_version(request.name, diagnostics)) return false;
-  plan.plugin = bare_plugin_name(request.name.text);
-  const auto entry = catalog<Factory>().find(plan.plugin);
-  if (entry == catalog<Factory>().end()) {
-    report_unknown_plugin<Factory>(role, plan.plugin, request.name.span, diagnostics);
-    return false;
-  }
-
-  std::vector<Setting> settings = flatten(request.settings, diagnostics);
-  correct_required_names(settings, entry->second.describe(), diagnostics);
-  GivenSettings given(std::move(settings), request.name.span, diagnostics);
-  given.set_pipeline_name(request.pipeline_name);
-  std::optional<Factory> factory = entry->second.configure(given, {});
-  std::optional<Common> common = Spec<Common>::get().read(given);
-  given.report_unknown();
-  request.files.insert(request.files.end(), given.file_uses().begin(), given.file_uses().end());
-  if (!factory || !common) return false;
-
-  plan.factory = std::move(*factory);
-  if constexpr (requires { plan.common; }) plan.common = std::move(*common);
-  return true;
-}
+template <class Plan>
+struct Role;
+template <>
+struct Role<SourcePlan> {
+  using Common = CommonSourceSettings;
+  static constexpr std::string_view name = "source";
+};
+template <>
+struct Role<StepPlan> {
+  using Common = CommonProcessorSettings;
+  static constexpr std::string_view name = "processor";
+};
+template <>
+struct Role<DestinationPlan> {
+  using Common = CommonDestinationSettings;
+  static constexpr std::string_view name = "destination";
+};
 
 }  // namespace
 
@@ -106,16 +99,41 @@ std::string_view bare_plugin_name(std::string_view written) {
   return written.substr(0, written.find('@'));
 }
 
-bool configure_plugin(SourcePlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
-  return configure<CommonSourceSettings>("source", plan, request, diagnostics);
+Node implied_scalar(std::string text, const Span& span, std::string key) {
+  return {.kind = Node::Kind::scalar, .text = std::move(text), .span = span, .key = std::move(key), .key_span = span};
 }
 
-bool configure_plugin(StepPlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
-  return configure<CommonProcessorSettings>("processor", plan, request, diagnostics);
+template <class Plan>
+bool configure_component(Plan& plan, const Node* plugin, const Node* settings, PipelineDraft& pipeline,
+                         Diagnostics& diagnostics) {
+  using Factory = decltype(plan.factory);
+  using Common = typename Role<Plan>::Common;
+  if (settings != nullptr && !expect_kind(*settings, Node::Kind::map, "\"settings\"", diagnostics)) return false;
+  if (plugin == nullptr || !check_prefix_and_version(*plugin, diagnostics)) return false;
+  plan.plugin = bare_plugin_name(plugin->text);
+  const auto entry = catalog<Factory>().find(plan.plugin);
+  if (entry == catalog<Factory>().end()) {
+    report_unknown_plugin<Factory>(Role<Plan>::name, plan.plugin, plugin->span, diagnostics);
+    return false;
+  }
+
+  std::vector<Setting> leaves = settings != nullptr ? flatten(*settings, diagnostics) : std::vector<Setting>();
+  correct_required_names(leaves, entry->second.describe(), diagnostics);
+  GivenSettings given(std::move(leaves), plugin->span, diagnostics);
+  given.set_pipeline_name(pipeline.plan.facts.name);
+  std::optional<Factory> factory = entry->second.configure(given, {});
+  std::optional<Common> common = Spec<Common>::get().read(given);
+  given.report_unknown();
+  pipeline.files.insert(pipeline.files.end(), given.file_uses().begin(), given.file_uses().end());
+  if (!factory || !common) return false;
+
+  plan.factory = std::move(*factory);
+  if constexpr (requires { plan.common; }) plan.common = std::move(*common);
+  return true;
 }
 
-bool configure_plugin(DestinationPlan& plan, const PluginRequest& request, Diagnostics& diagnostics) {
-  return configure<CommonDestinationSettings>("destination", plan, request, diagnostics);
-}
+template bool configure_component(SourcePlan&, const Node*, const Node*, PipelineDraft&, Diagnostics&);
+template bool configure_component(StepPlan&, const Node*, const Node*, PipelineDraft&, Diagnostics&);
+template bool configure_component(DestinationPlan&, const Node*, const Node*, PipelineDraft&, Diagnostics&);
 
 }  // namespace penstock

@@ -1,25 +1,24 @@
 #pragma once
 
-#include <vector>
+#include <string>
+#include <string_view>
 
-#include "pipeline/plan.hpp"
+#include "pipeline/draft.hpp"
+#include "plugin/settings.hpp"
 
 namespace penstock {
-
-/// A plugin as a file asks for it.
-struct PluginRequest {
-  const Node& name;             ///< `[prefix:]name[@version]`.
-  const Node& settings;         ///< A map or null.
-  std::vector<FileUse>& files;  ///< Gains the files that the settings name.
-  const std::string& pipeline_name;
-};
 
 /// The name without its prefix and version.
 std::string_view bare_plugin_name(std::string_view written);
 
-/// Each fills in the plan's plugin, factory and common settings, or gives false after reporting why it cannot.
-bool configure_plugin(SourcePlan& plan, const PluginRequest& request, Diagnostics& diagnostics);
-bool configure_plugin(StepPlan& plan, const PluginRequest& request, Diagnostics& diagnostics);
-bool configure_plugin(DestinationPlan& plan, const PluginRequest& request, Diagnostics& diagnostics);
+/// A value that the file does not spell out, but that follows from what stands at `span`.
+Node implied_scalar(std::string text, const Span& span, std::string key = {});
+
+/// Fills in the plugin, factory and common settings of a SourcePlan, StepPlan or DestinationPlan, and adds the files
+/// that its settings name to `pipeline`. `plugin` is `[prefix:]name[@version]`. Gives false after reporting why it
+/// cannot, or if `plugin` is null. `settings` may be null.
+template <class Plan>
+bool configure_component(Plan& plan, const Node* plugin, const Node* settings, PipelineDraft& pipeline,
+                         Diagnostics& diagnostics);
 
 }  // namespace penstock

@@ -3,18 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <compare>
 #include <unordered_set>
 
-#include "core/number.hpp"
 #include "core/text.hpp"
 #include "expr/go_template/template.hpp"
 #include "formats/avro/extraction.hpp"
 #include "pipeline/configure.hpp"
+#include "pipeline/dead_letter_queue.hpp"
 #include "pipeline/mapping/installation.hpp"
 #include "pipeline/mapping/model.hpp"
 #include "pipeline/mapping/supplies.hpp"
 #include "pipeline/members.hpp"
+#include "pipeline/version.hpp"
 
 namespace penstock {
 namespace {
@@ -27,65 +27,16 @@ const Keys pipeline_keys{"id", "status", "name", "description", "connectors", "p
 const Keys connector_keys{"id", "type", "plugin", "name", "settings", "processors", "inputs", "attributes", "bound"};
 const Keys processor_keys{"id",      "plugin", "type",    "settings", "condition",
                           "workers", "inputs", "discard", "tables",   "attributes"};
-const Keys dead_letter_keys{"plugin", "settings", "window-size", "window-nack-threshold"};
 
-constexpr std::string_view dead_letter_id = "dead-letter-queue";
 constexpr std::string_view name_a_plugin = "add `plugin:` with a name from `penstock plugins`";
 constexpr std::size_t max_pipeline_name_bytes = 128;
 constexpr std::size_t max_component_name_bytes = 256;
 constexpr std::size_t max_description_bytes = 8192;
 
-struct Version {
-  unsigned major = 2;
-  unsigned minor = 2;
-
-  auto operator<=>(const Version&) const = default;
-  [[nodiscard]] std::string text() const { return fmt::format("{}.{}", major, minor); }
-};
-
-std::optional<Version> read_version(const Node& document, const Members& members, Diagnostics& diagnostics) {
-  const Node* node = members.text("version");
-  if (node == nullptr) {
-    diagnostics.warning("missing-version", document.span, "no version is given, so 2.2 is assumed",
-                        "add `version: \"2.2\"`");
-    return Version();
-  }
-  const std::vector<std::string> parts = split(trim(node->text), '.');
-  if (parts[0] != "1" && parts[0] != "2") {
-    diagnostics.error("unknown-version", node->span, "unknown version " + quoted(node->text),
-                      "use one of: 1.0, 1.1, 2.0, 2.1, 2.2");
-    return std::nullopt;
-  }
-  const Version newest = parts[0] == "1" ? Version{1, 1} : Version{2, 2};
-  const std::optional<unsigned> minor = parts.size() > 1 ? parse_number<unsigned>(parts[1]) : std::nullopt;
-  if (minor && *minor <= newest.minor) return Version{newest.major, *minor};
-  diagnostics.warning("unknown-version", node->span,
-                      fmt::format("unknown version {} is read as {}", quoted(node->text), newest.text()));
-  return newest;
-}
-
-Node scalar(std::string text, const Span& span, std::string key = {}) {
-  return {.kind = Node::Kind::scalar, .text = std::move(text), .span = span, .key = std::move(key), .key_span = span};
-}
-
 bool declares_setting(std::string_view processor, std::string_view setting) {
   const auto plugin = catalog<ProcessorFactory>().find(bare_plugin_name(processor));
   return plugin != catalog<ProcessorFactory>().end() &&
          std::ranges::count(plugin->second.describe().settings, setting, &SettingInfo::name) > 0;
-}
-
-/// The items of `pipelines`, `connectors` or `processors`: a map keyed by id in version 1, and a list in version 2.
-/// Nothing after reporting a value of the wrong shape.
-std::optional<std::span<const Node>> items_of(const Members& parent, std::string_view key, Version version,
-                                              Diagnostics& diagnostics) {
-  const Node* node = parent.find(key);
-  if (node == nullptr) return std::span<const Node>();
-  const bool keyed = version.major == 1;
-  if (node->kind == (keyed ? Node::Kind::map : Node::Kind::list)) return node->children;
-  diagnostics.error("wrong-type", node->key_span,
-                    fmt::format("in version {}, {} must be a {}", version.text(), quoted(key), keyed ? "map" : "list"),
-                    keyed ? "key each item by its id, or write `version: \"2.2\"`" : "start each item with `- id:`");
-  return std::nullopt;
 }
 
 class PipelineReader {
@@ -105,7 +56,7 @@ class PipelineReader {
     plan.stopped = is_stopped(members);
 
     Ids connector_ids;
-    read_dead_letter_queue(members);
+    read_dead_letter_queue(members, version_, draft_, diagnostics_);
     for (const Node* item : maps_in(members, "connectors")) read_connector(*item, connector_ids);
     draft_.processors = read_processors(members, plan.id, /*take_inputs=*/true);
     mapping::install_attributes(node, draft_, diagnostics_);
@@ -115,7 +66,7 @@ class PipelineReader {
 
  private:
   std::vector<const Node*> maps_in(const Members& parent, std::string_view key) {
-    const auto items = items_of(parent, key, version_, diagnostics_);
+    const auto items = version_.items_of(parent, key, diagnostics_);
     std::vector<const Node*> maps;
     for (const Node& item : items.value_or(std::span<const Node>())) {
       if (expect_kind(item, Node::Kind::map, "each item of " + quoted(key), diagnostics_)) maps.push_back(&item);
@@ -176,14 +127,6 @@ class PipelineReader {
     return true;
   }
 
-  void warn_if_newer(const Node* member, Version since) {
-    if (member == nullptr || version_ >= since) return;
-    diagnostics_.warning("newer-key", member->key_span,
-                         fmt::format("{} came with version {}, but this file says {}", quoted(member->key),
-                                     since.text(), version_.text()),
-                         "raise the version");
-  }
-
   void refuse_unsupported(const Node* member) {
     if (member == nullptr || (member->children.empty() && trim(member->text).empty())) return;
     diagnostics_.error(
@@ -216,7 +159,7 @@ class PipelineReader {
   std::optional<expr::Compiled> read_condition(const Members& members) {
     const Node* node = members.text("condition");
     if (node == nullptr || trim(node->text).empty()) return std::nullopt;
-    warn_if_newer(node, {2, 1});
+    version_.warn_if_newer(node, {2, 1}, diagnostics_);
     Result<expr::Template> condition = expr::Template::parse(node->text);
     if (condition.ok()) return std::move(*condition);
     diagnostics_.error("invalid-condition", span_within(*node, condition.error().range),
@@ -241,16 +184,6 @@ class PipelineReader {
     }
     if (diagnostics_.error_count() > errors_before) draft_.complete = false;
     return inputs;
-  }
-
-  template <class Plan>
-  bool configure(Plan& plan, const Node* plugin, const Node* settings) {
-    if (settings != nullptr && !expect_kind(*settings, Node::Kind::map, "\"settings\"", diagnostics_)) return false;
-    const Node none;
-    return plugin != nullptr &&
-           configure_plugin(plan,
-                            {*plugin, settings != nullptr ? *settings : none, draft_.files, draft_.plan.facts.name},
-                            diagnostics_);
   }
 
   void warn_of_idle_spellings(const Members& members, const CommonSourceSettings& settings) {
@@ -284,7 +217,8 @@ class PipelineReader {
       identify(connector, id, draft_.plan.id, taken);
       connector.node = &node;
       connector.inputs = read_inputs(members, id.name, take_inputs);
-      connector.configured = configure(connector.plan, plugin, members.find("settings"));
+      connector.configured =
+          configure_component(connector.plan, plugin, members.find("settings"), draft_, diagnostics_);
       connector.processors = read_processors(members, connector.plan.full_id, /*take_inputs=*/false);
     };
     if (type != nullptr && type->text == "source") {
@@ -333,11 +267,11 @@ class PipelineReader {
     const Node* settings = members.find("settings");
     if (workers <= 1 || plugin == nullptr || settings == nullptr || settings->find("concurrency") != nullptr ||
         !declares_setting(plugin->text, "concurrency")) {
-      return configure(plan, plugin, settings);
+      return configure_component(plan, plugin, settings, draft_, diagnostics_);
     }
     Node extended = *settings;
-    extended.children.push_back(scalar(std::to_string(workers), members.find("workers")->span, "concurrency"));
-    return configure(plan, plugin, &extended);
+    extended.children.push_back(implied_scalar(std::to_string(workers), members.find("workers")->span, "concurrency"));
+    return configure_component(plan, plugin, &extended, draft_, diagnostics_);
   }
 
   const Node* processor_plugin(const Members& members) {
@@ -347,47 +281,8 @@ class PipelineReader {
       diagnostics_.warning("deprecated-key", type->key_span, "a processor's \"type\" is deprecated", "write `plugin:`");
     }
     const Node* plugin = type != nullptr ? members.text("plugin") : members.required_text("plugin", name_a_plugin);
-    warn_if_newer(plugin, renamed_in);
+    version_.warn_if_newer(plugin, renamed_in, diagnostics_);
     return plugin != nullptr ? plugin : type;
-  }
-
-  void read_dead_letter_queue(const Members& pipeline) {
-    const Node* node = pipeline.find("dead-letter-queue", Node::Kind::map);
-    if (node == nullptr) return;
-    warn_if_newer(node, {1, 1});
-    const Members members(*node, "dead-letter queue", dead_letter_keys, diagnostics_);
-    read_window(members);
-
-    const Node* plugin = members.text("plugin");
-    const Node* settings = members.find("settings");
-    if (settings != nullptr && settings->kind == Node::Kind::map && settings->children.empty()) settings = nullptr;
-    if (plugin == nullptr && settings == nullptr) return;
-
-    const Span& span = node->key_span;
-    const Node log = scalar("log", span);
-    const Node log_settings{
-        .kind = Node::Kind::map,
-        .children = {scalar("warn", span, "level"), scalar("record delivery failed", span, "message")}};
-    if (plugin == nullptr) plugin = &log;
-    if (settings == nullptr && bare_plugin_name(plugin->text) == log.text) settings = &log_settings;
-    DestinationPlan& destination = draft_.plan.dead_letters.destination.emplace();
-    destination.id = dead_letter_id;
-    destination.full_id = draft_.plan.id + ":" + destination.id;
-    configure(destination, plugin, settings);
-  }
-
-  void read_window(const Members& members) {
-    DeadLetterPlan& plan = draft_.plan.dead_letters;
-    const std::optional<std::size_t> size = members.count("window-size", plan.window_size);
-    const std::optional<std::size_t> threshold = members.count("window-nack-threshold", plan.window_nack_threshold);
-    if (!size || !threshold) return;
-    if (*size > 0 && *threshold >= *size) {
-      diagnostics_.error("invalid-value", members.find("window-nack-threshold")->span,
-                         fmt::format("the threshold must be below the window size, which is {}", *size),
-                         "raise window-size, or set it to 0 to let any number of records fail");
-    }
-    plan.window_size = *size;
-    plan.window_nack_threshold = *threshold;
   }
 
   Version version_;
@@ -403,7 +298,7 @@ std::vector<PipelineDraft> read_document(const Node& document, Diagnostics& diag
   const std::optional<Version> version = read_version(document, members, diagnostics);
   if (!version) return {};
   std::vector<PipelineDraft> drafts;
-  for (const Node& item : items_of(members, "pipelines", *version, diagnostics).value_or(std::span<const Node>())) {
+  for (const Node& item : version->items_of(members, "pipelines", diagnostics).value_or(std::span<const Node>())) {
     if (!expect_kind(item, Node::Kind::map, "a pipeline", diagnostics)) continue;
     drafts.push_back(PipelineReader(*version, diagnostics).read(item));
   }

@@ -3,10 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <unordered_set>
 
 #include "core/text.hpp"
+#include "pipeline/depth_first.hpp"
 
 namespace penstock {
 namespace {
@@ -234,46 +237,24 @@ class Graph {
     return suggest(typed, names);
   }
 
-  /// A producer on the path of the search, and how many of its inputs have been followed.
-  struct Visit {
-    std::size_t producer;
-    std::size_t inputs_done = 0;
-  };
-
-  /// Depth first, without recursion: a chain may have any length.
   Producers steps_in_order() {
-    enum class Mark : std::uint8_t { unseen, on_path, done };
-    std::vector<Mark> marks(producers_.size(), Mark::unseen);
-    Producers order;
-    std::vector<Visit> path;
-    const auto enter = [&](std::size_t index) {
-      if (marks[index] != Mark::unseen || producers_[index].step == nullptr) return;
-      marks[index] = Mark::on_path;
-      path.push_back({index});
+    const auto feeder = [&](std::size_t producer, std::size_t input) -> std::optional<std::size_t> {
+      const StepDraft* const step = producers_[producer].step;
+      if (step == nullptr || input == step->plan.inputs.size()) return std::nullopt;
+      return streams_[step->plan.inputs[input]].producer;
     };
-    for (std::size_t root = 0; root < producers_.size(); ++root) {
-      for (enter(root); !path.empty();) {
-        Visit& visit = path.back();
-        const Streams& inputs = producers_[visit.producer].step->plan.inputs;
-        if (visit.inputs_done == inputs.size()) {
-          marks[visit.producer] = Mark::done;
-          order.push_back(visit.producer);
-          path.pop_back();
-          continue;
-        }
-        const std::size_t feeder = streams_[inputs[visit.inputs_done++]].producer;
-        if (marks[feeder] == Mark::on_path) report_cycle(path, feeder);
-        enter(feeder);
-      }
-    }
+    Producers all(producers_.size());
+    std::iota(all.begin(), all.end(), 0);
+    Producers order = feeders_first(all.size(), all, feeder, std::bind_front(&Graph::report_cycle, this));
+    std::erase_if(order, [&](std::size_t producer) { return producers_[producer].step == nullptr; });
     return order;
   }
 
-  void report_cycle(std::span<const Visit> path, std::size_t start) {
+  void report_cycle(std::span<const SearchStep> path, std::size_t start) {
     constexpr std::size_t max_shown = 8;
     std::vector<std::string> ids{producers_[start].id};
-    for (auto visit = path.rbegin(); visit->producer != start && ids.back() != "..."; ++visit) {
-      ids.push_back(ids.size() < max_shown ? producers_[visit->producer].id : "...");
+    for (auto visit = path.rbegin(); visit->node != start && ids.back() != "..."; ++visit) {
+      ids.push_back(ids.size() < max_shown ? producers_[visit->node].id : "...");
     }
     ids.push_back(producers_[start].id);
     refuse("cycle", producers_[start].span, "records would go round in a circle: " + join(ids, " -> "),

@@ -39,6 +39,15 @@ Extent measure(const Node& node) {
   return extent;
 }
 
+/// Whether a small map has neither a repeated key nor a `<<`. False for a large one, which takes hashing to tell.
+bool is_plainly_settled(std::span<const Node> members) {
+  constexpr std::size_t most_compared = 16;
+  if (members.size() > most_compared) return false;
+  return std::ranges::all_of(members, [&](const Node& member) {
+    return member.key != "<<" && &*std::ranges::find(members, member.key, &Node::key) == &member;
+  });
+}
+
 /// Builds trees from the parser's events. A method that gives false has reported why the file cannot be read on.
 class TreeBuilder {
  public:
@@ -121,7 +130,7 @@ class TreeBuilder {
                     "define the anchor first with `&name`, or quote a value that starts with `*`");
     }
     const Extent extent = measure(anchored->second);
-    return fits_nesting(extent.depth, span) && afford_copy(extent, span) && add(anchored->second, {});
+    return fits_nesting(extent.depth, span) && afford_copy(extent, span) && add(Node(anchored->second), {});
   }
 
   bool open(Node::Kind kind, const Event& event, const yaml_char_t* anchor) {
@@ -133,11 +142,11 @@ class TreeBuilder {
   bool close() {
     Collection closed = std::move(open_.back());
     open_.pop_back();
-    if (closed.node.kind == Node::Kind::map) settle_members(closed.node);
+    if (closed.node.kind == Node::Kind::map && !is_plainly_settled(closed.node.children)) settle_members(closed.node);
     return add(std::move(closed.node), closed.anchor);
   }
 
-  bool add(Node node, std::string_view anchor) {
+  bool add(Node&& node, std::string_view anchor) {
     if (!anchor.empty()) {
       if (!afford_copy(measure(node), node.span)) return false;
       anchors_.insert_or_assign(std::string(anchor), node);
@@ -161,6 +170,8 @@ class TreeBuilder {
       node.key_span = std::move(parent.key->span);
       parent.key.reset();
     }
+    constexpr std::size_t usual_members = 4;
+    if (parent.node.children.empty()) parent.node.children.reserve(usual_members);
     parent.node.children.push_back(std::move(node));
     return true;
   }

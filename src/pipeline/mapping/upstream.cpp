@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "pipeline/depth_first.hpp"
+
 namespace penstock::mapping {
 
 std::vector<std::size_t> feeders(std::span<const Input> inputs) {
@@ -13,30 +15,13 @@ std::vector<std::size_t> feeders(std::span<const Input> inputs) {
 
 std::vector<std::size_t> walk_upstream(std::span<const Component> components, std::span<const std::size_t> from,
                                        Walk walk) {
-  struct Visit {
-    std::size_t component;
-    std::size_t inputs_done = 0;
+  const auto feeder = [&](std::size_t index, std::size_t input) -> std::optional<std::size_t> {
+    const Component& component = components[index];
+    if (input == component.inputs.size() || (walk != Walk::to_sources && component.is_projector())) return std::nullopt;
+    return component.inputs[input].component;
   };
-  std::vector<std::size_t> order;
-  std::vector<bool> seen(components.size());
-  std::vector<Visit> path;  // No recursion: a chain may have any length.
-  const auto enter = [&](std::size_t index) {
-    if (!seen[index]) path.push_back({index});
-    seen[index] = true;
-  };
-  for (const std::size_t root : from) {
-    for (enter(root); !path.empty();) {
-      Visit& visit = path.back();
-      const Component& component = components[visit.component];
-      if (visit.inputs_done < component.inputs.size() && (walk == Walk::to_sources || !component.is_projector())) {
-        enter(component.inputs[visit.inputs_done++].component);
-      } else {
-        order.push_back(visit.component);
-        path.pop_back();
-      }
-    }
-  }
-  return order;
+  const auto reported_elsewhere = [](std::span<const SearchStep> /*path*/, std::size_t /*start*/) {};
+  return feeders_first(components.size(), from, feeder, reported_elsewhere);
 }
 
 std::vector<std::size_t> in_flow_order(std::span<const Component> components) {

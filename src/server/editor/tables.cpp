@@ -20,8 +20,8 @@ Result<OpenCatalog> configure(const Node& connector, std::string_view table_sett
   yaml::set_setting(settings, table_setting, "any");  // It is required, and may be what the user is about to choose.
   Plan plan;
   Diagnostics diagnostics;
-  std::vector<FileUse> files;
-  if (configure_plugin(plan, {*connector.find("plugin"), settings, files, ""}, diagnostics))
+  PipelineDraft alone;
+  if (configure_component(plan, connector.find("plugin"), &settings, alone, diagnostics))
     return plan.factory.open_catalog;
   const std::vector<Diagnostic> problems = diagnostics.sorted();
   const auto first = std::ranges::find(problems, Diagnostic::Severity::error, &Diagnostic::severity);
