@@ -20,8 +20,11 @@ Value ValuePool::map(std::initializer_list<std::pair<std::string_view, Value>> f
 }
 
 const TableSchema* ValuePool::pin(SchemaPtr schema) {
+  // Holding one twice costs less than searching among a thousand tables for each record.
+  constexpr std::size_t most_searched = 32;
+  const std::span<const SchemaPtr> latest = std::span(schemas_).last(std::min(schemas_.size(), most_searched));
   const TableSchema* address = schema.get();
-  if (schema && std::ranges::find(schemas_, schema) == schemas_.end()) schemas_.push_back(std::move(schema));
+  if (schema && std::ranges::find(latest, schema) == latest.end()) schemas_.push_back(std::move(schema));
   return address;
 }
 

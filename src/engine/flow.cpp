@@ -1,6 +1,7 @@
 #include "engine/flow.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace penstock {
 namespace {
@@ -165,11 +166,14 @@ void Flow::report(std::string_view id, std::span<const Record> input, std::span<
 
 const TableSchema* Flow::output_schema(StepState& step, const TableSchema* input) {
   constexpr std::size_t max_cached_schemas = 4096;
-  if (step.output_schemas.size() > max_cached_schemas) step.output_schemas.clear();
-  const auto [cached, is_new] =
-      step.output_schemas.try_emplace(*std::ranges::find(values_->pinned_schemas(), input, &SchemaPtr::get));
-  if (is_new) cached->second = step.processor->output_schema(cached->first);
-  return values_->pin(cached->second);
+  auto cached = step.output_schemas.find(SchemaPtr(SchemaPtr(), input));  // A key that owns nothing.
+  if (cached == step.output_schemas.end()) {
+    if (step.output_schemas.size() == max_cached_schemas) step.output_schemas.clear();
+    const auto latest_first = values_->pinned_schemas() | std::views::reverse;
+    const SchemaPtr owner = *std::ranges::find_if(latest_first, [&](const auto& each) { return each.get() == input; });
+    cached = step.output_schemas.emplace(owner, step.processor->output_schema(owner)).first;
+  }
+  return cached->second.get() == input ? input : values_->pin(cached->second);
 }
 
 void Flow::restate_schemas(StepState& step, std::vector<Record>& records) {

@@ -173,7 +173,7 @@ class Projector {
 
   /// A table with no columns, from which `output_schema` derives as from any other.
   const TableSchema* undeclared_table(const Record& record, ValuePool& values) {
-    constexpr std::size_t max_tables = 1024;
+    constexpr std::size_t max_tables = 4096;
     const Value collection = record.metadata.is(Type::map) ? collection_.get(record.metadata) : Value();
     const std::string_view name = collection.is(Type::text) ? collection.chars() : std::string_view(options_.component);
     auto known = undeclared_.find(name);
