@@ -3,8 +3,10 @@
 #include <sqlite3.h>
 
 #include <cerrno>
+#include <condition_variable>
 #include <filesystem>
 #include <mutex>
+#include <span>
 
 #include "core/file.hpp"
 #include "state/folder_version.hpp"
@@ -108,15 +110,49 @@ class SqliteStore final : public StateStore {
 
   Status commit(const StateChanges& changes) override {
     if (changes.empty()) return {};
+    Commit own{changes};
+    std::unique_lock lock(queue_mutex_);
+    queue_.push_back(&own);
+    queue_changed_.wait(lock, [&] { return own.is_done || !is_committing_; });
+    if (own.is_done) return std::move(own.status);
+
+    // A sync takes as long for many commits as for one, so this thread makes all that have gathered.
+    const std::vector<Commit*> group = std::exchange(queue_, {});
+    is_committing_ = true;
+    lock.unlock();
+    commit_group(group);
+    lock.lock();
+    is_committing_ = false;
+    for (Commit* each : group) each->is_done = true;
+    queue_changed_.notify_all();
+    return std::move(own.status);
+  }
+
+ private:
+  struct Commit {
+    const StateChanges& changes;
+    Status status;
+    bool is_done = false;
+  };
+
+  /// One that cannot be made must not fail the others, so after a failure each is tried alone.
+  void commit_group(std::span<Commit* const> group) {
     const std::scoped_lock lock(mutex_);
-    Status status = apply(changes);
+    if (group.size() > 1 && transact(group).ok()) return;
+    for (Commit* const& each : group) each->status = transact({&each, 1});
+  }
+
+  Status transact(std::span<Commit* const> commits) {
+    Status status = execute("BEGIN IMMEDIATE");
+    for (const Commit* each : commits) {
+      if (status.ok()) status = apply(each->changes);
+    }
+    if (status.ok()) status = execute("COMMIT");
     if (!status.ok() && sqlite3_get_autocommit(database_.get()) == 0) std::ignore = execute("ROLLBACK");
     return status;
   }
 
- private:
   Status apply(const StateChanges& changes) {
-    PENSTOCK_TRY(execute("BEGIN IMMEDIATE"));
     for (const auto& [owner, key, value] : changes.entries) {
       PENSTOCK_TRY(value ? execute("REPLACE INTO entries VALUES (?, ?, ?)", owner, key, Blob{value})
                          : execute("DELETE FROM entries WHERE owner = ? AND key = ?", owner, key));
@@ -132,7 +168,7 @@ class SqliteStore final : public StateStore {
                   letter.pipeline, mark.source, mark.partition, mark.epoch, mark.offset.first, mark.offset.second,
                   letter.step, letter.ordinal, letter.place, letter.reason, letter.record, Blob{letter.original}));
     }
-    return execute("COMMIT");
+    return {};
   }
 
   /// `sql` must be a literal: its address names the prepared statement.
@@ -177,7 +213,13 @@ class SqliteStore final : public StateStore {
 
   std::string path_;
   File lock_;
-  std::mutex mutex_;
+
+  std::mutex queue_mutex_;
+  std::condition_variable queue_changed_;
+  std::vector<Commit*> queue_;
+  bool is_committing_ = false;
+
+  std::mutex mutex_;  // For all below.
   std::unique_ptr<sqlite3, Release> database_;
   std::map<const char*, std::unique_ptr<sqlite3_stmt, Release>> statements_;
 };
