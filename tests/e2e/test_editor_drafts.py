@@ -20,6 +20,20 @@ def test_a_file_that_changed_on_disk_is_not_overwritten(penstock):
     assert "ATTR_1" in draft.path.read_text() and draft.path.read_text().endswith("# theirs\n")
 
 
+def test_a_dry_run_stands_in_only_for_the_same_gesture_on_the_same_text(penstock):
+    draft = Draft(penstock, MAPPED)
+    gesture = {"component": "TGT", "index": 0, "values": {"expression": "SRC.ID"}}
+    draft.post("edit", op="setAttribute", **gesture, dryRun=True)
+    draft.edit("setAttribute", component="TGT", index=0, values={"name": "WHOM"})
+    assert draft.expressions("TGT") == {"WHOM": "SRC.NAME"}
+    draft.edit("setAttribute", **gesture)
+    assert draft.expressions("TGT") == {"WHOM": "SRC.ID"}
+    draft.edit("undo")
+    tried = draft.post("edit", op="setAttribute", **gesture, dryRun=True)
+    draft.edit("setAttribute", **gesture)
+    assert draft.view["text"] == tried["text"] and draft.expressions("TGT") == {"WHOM": "SRC.ID"}
+
+
 def test_a_problem_points_at_its_cell_and_a_dry_run_changes_nothing(penstock):
     draft = Draft(penstock, MAPPED)
     view = draft.post(

@@ -5,6 +5,7 @@
 
 #include "core/json_reader.hpp"
 #include "core/json_text.hpp"
+#include "core/json_writer.hpp"
 #include "core/limits.hpp"
 #include "core/text.hpp"
 #include "server/editor/document.hpp"
@@ -30,6 +31,15 @@ std::string layout_json(const Result<std::string>& stored) {
   ValuePool values;
   const Result<Value> layout = stored.ok() ? JsonReader().read(*stored, values) : Value();
   return layout.ok() && layout->is(Type::map) ? *stored : "{}";
+}
+
+/// The same for a dry run and for the edit itself.
+Result<std::string> gesture_in(const Json& request) {
+  JsonObject gesture;
+  for (const auto& [name, member] : PENSTOCK_TRY(request.members())) {
+    if (name != "dryRun") gesture.json(name, to_json(member.value()));
+  }
+  return gesture.str();
 }
 
 }  // namespace
@@ -89,21 +99,26 @@ Status Draft::allow_new_id(const std::string& pipeline, const std::optional<std:
                       "to start afresh all the same, change the id in the YAML");
 }
 
-Result<std::string> Draft::edited_text(const Json& request, Outcome& outcome) const {
+Result<Draft::Edited> Draft::apply(const Json& request) const {
+  Edited edited{revision_, PENSTOCK_TRY(gesture_in(request))};
+  if (edited.gesture == trial_.gesture && trial_.base.lock() == revision_) return trial_;
   const auto describe = [&](const std::string& component, const std::string& table) -> Result<TableSchema> {
+    edited.gesture.clear();
     return describe_table(*revision_, PENSTOCK_TRY(request["pipeline"].text()), component, table);
   };
   const auto allow_new_id = [&](const std::optional<std::string>& connector) {
+    edited.gesture.clear();
     return this->allow_new_id(*request["pipeline"].text(), connector);
   };
-  const std::string masked = PENSTOCK_TRY(apply_edit(*revision_, request, outcome, {describe, allow_new_id}));
+  const std::string masked = PENSTOCK_TRY(apply_edit(*revision_, request, edited.outcome, {describe, allow_new_id}));
   if (masked.size() > limits().pipeline_file_bytes)
     return config_error("the file would be over " + describe_bytes(limits().pipeline_file_bytes),
                         "raise limits.pipeline-file-bytes");
   RestoredText restored = PENSTOCK_TRY(restore_secrets(history_[current_], masked));
   if (!restored.dropped.empty())
-    outcome.notice = "The address has changed, so enter this again: " + join(restored.dropped, ", ") + ".";
-  return std::move(restored.text);
+    edited.outcome.notice = "The address has changed, so enter this again: " + join(restored.dropped, ", ") + ".";
+  edited.text = std::move(restored.text);
+  return edited;
 }
 
 Result<std::string> Draft::edit(const Json& request) {
@@ -117,9 +132,14 @@ Result<std::string> Draft::edit(const Json& request) {
   } else if (op == "reload") {
     PENSTOCK_TRY(reload());
   } else {
-    std::string text = PENSTOCK_TRY(edited_text(request, outcome));
-    if (PENSTOCK_TRY(request["dryRun"].flag_or(false))) return view_of(*(tried_ = revision_of(text)), outcome);
-    push(std::move(text));
+    Edited edited = PENSTOCK_TRY(apply(request));
+    if (PENSTOCK_TRY(request["dryRun"].flag_or(false))) {
+      trial_ = std::move(edited);
+      tried_ = revision_of(trial_.text);
+      return view_of(*tried_, trial_.outcome);
+    }
+    outcome = std::move(edited.outcome);
+    push(std::move(edited.text));
   }
   revision_ = revision_of(history_[current_]);
   return view_of(*revision_, outcome);

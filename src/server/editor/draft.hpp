@@ -35,8 +35,16 @@ class Draft {
       : workspace_(workspace), state_(state), id_(std::move(id)), file_(std::move(file)) {}
 
  private:
+  /// What a gesture made of a revision.
+  struct Edited {
+    std::weak_ptr<const Revision> base;
+    std::string gesture;  ///< Empty if the result depends on more than the two.
+    std::string text;
+    Outcome outcome;
+  };
+
   Status reload();
-  Result<std::string> edited_text(const Json& request, Outcome& outcome) const;
+  Result<Edited> apply(const Json& request) const;
   [[nodiscard]] Status allow_new_id(const std::string& pipeline, const std::optional<std::string>& connector) const;
   void push(std::string text);
   [[nodiscard]] RevisionPtr revision_of(const std::string& text) const;
@@ -53,7 +61,9 @@ class Draft {
   std::deque<std::string> history_;
   std::size_t current_ = 0;
   RevisionPtr revision_;
-  RevisionPtr tried_;  // By the last dry run, which is often what is applied next.
+  // Both of the last dry run, which is often what is applied next.
+  Edited trial_;
+  RevisionPtr tried_;
 };
 
 }  // namespace penstock::server

@@ -71,6 +71,8 @@ std::string component_json(const Model& model, const Component& component) {
         .text("name", input.name)
         .str();
   };
+  std::vector<std::size_t> scope = model.scope_of(static_cast<std::size_t>(&component - model.components().data()));
+  std::erase_if(scope, [&](std::size_t index) { return model.components()[index].attributes.empty(); });
   const Node* own = component.node->find("processors");
   return JsonObject()
       .text("id", component.id)
@@ -89,8 +91,7 @@ std::string component_json(const Model& model, const Component& component) {
       .flag("isBound", component.is_bound)
       .flag("canReadTables", has_tables(component))
       .text("cannotCreate", why_closed(component))
-      .json("scope",
-            json_array(model.scope_of(static_cast<std::size_t>(&component - model.components().data())), id_json))
+      .json("scope", json_array(scope, id_json))
       .str();
 }
 
