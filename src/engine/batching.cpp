@@ -9,8 +9,8 @@ namespace {
 
 /// What each step made of a batch lives as long as the batch, so a long chain takes short batches.
 std::size_t records_for_steps(std::size_t steps) {
-  constexpr std::size_t most_step_results = std::size_t{32} << 10;
-  constexpr std::size_t least_records = 32;
+  constexpr std::size_t most_step_results = std::size_t{16} << 10;
+  constexpr std::size_t least_records = 16;
   return std::clamp(most_step_results / std::max<std::size_t>(steps, 1), least_records, Batch::max_records);
 }
 
