@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from bench import datasets, forms, peers
 from bench.bigquery.workloads import BIGQUERY_WORKLOADS
+from bench.commands.workloads import COMMAND_WORKLOADS
 from bench.contenders import Conduit, Contender, Floor, Penstock, Pipeline
 from bench.datasets import Dataset
 from bench.editor.workloads import EDITOR_WORKLOADS
@@ -238,6 +239,7 @@ WORKLOADS = [
     *BIGQUERY_WORKLOADS,
     *HIVE_WORKLOADS,
     *SALESFORCE_WORKLOADS,
+    *COMMAND_WORKLOADS,
     *EDITOR_WORKLOADS,
     Workload(
         "startup",
