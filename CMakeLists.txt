@@ -58,6 +58,9 @@ target_link_libraries(penstock_objects PRIVATE Boost::headers)
 target_precompile_headers(penstock_objects PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
                           <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
                           <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/core.h>)
+# A precompiled header loses the pragmas with which GCC's own <string> silences these false alarms.
+target_compile_options(penstock_objects PRIVATE
+                       $<$<CXX_COMPILER_ID:GNU>:-Wno-array-bounds -Wno-stringop-overflow -Wno-stringop-overread>)
 
 # JavaScriptCore is opened at run time, so only its headers are needed. Our JavaScript is embedded as one function.
 pkg_check_modules(JAVASCRIPTCORE REQUIRED javascriptcoregtk-4.1)
