@@ -5,26 +5,35 @@ import sys
 
 from bench import BenchError, table
 from bench.rows import Row
+from bench.survey import ranking, report
 from bench.workloads import GROUPS, WORKLOADS
+
+SURVEY = "survey"
 
 
 def main(names: list[str]) -> int:
     names = [each for name in names for each in GROUPS.get(name, [name])]
-    known = {workload.name: workload for workload in WORKLOADS}
+    workloads = {workload.name: workload for workload in WORKLOADS}
+    known = [*workloads, SURVEY]
     if unknown := [name for name in names if name not in known]:
-        print(
-            f"No workload is named {', '.join(unknown)}. Choose from {', '.join([*known, *GROUPS])}.", file=sys.stderr
-        )
+        print(f"Nothing is named {', '.join(unknown)}. Choose from {', '.join([*known, *GROUPS])}.", file=sys.stderr)
         return 2
-    rows, failed = [], []
+    rows, findings, failed = [], [], []
     for name in names or known:
         try:
-            rows.append(Row.measure(known[name]))
-            rows[-1].keep()
+            if name == SURVEY:
+                findings = ranking.survey()
+                report.keep(findings)
+            else:
+                rows.append(Row.measure(workloads[name]))
+                rows[-1].keep()
         except BenchError as error:
             print(f"{name}: {error}", file=sys.stderr)
             failed.append(name)
-    print(table.render(rows))
+    if rows:
+        print(table.render(rows))
+    if findings:
+        print(f"\n### The survey\n\n{report.summarize(findings)}")
     if failed:
         print(f"These failed, as told above: {', '.join(failed)}.", file=sys.stderr)
     return 1 if failed else 0

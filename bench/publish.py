@@ -4,6 +4,7 @@ import sys
 
 from bench import BUILD, chart, table
 from bench.rows import Row
+from bench.survey import report
 from bench.workloads import WORKLOADS
 
 DOCS = BUILD.parent / "docs"
@@ -18,12 +19,15 @@ def replace_part(page: str, name: str, text: str) -> str:
 
 def main() -> int:
     kept = {workload.name: Row.kept(workload.name) for workload in WORKLOADS}
-    if missing := [name for name, row in kept.items() if row is None]:
+    findings = report.kept()
+    missing = [name for name, row in kept.items() if row is None] + ([] if findings else ["survey"])
+    if missing or not findings:
         print(f"Some rows were never measured here. Run: make bench ONLY={','.join(missing)}", file=sys.stderr)
         return 1
     rows = [row for row in kept.values() if row]
     page = DOCS / "performance.md"
-    page.write_text(replace_part(page.read_text(), "table", table.render(rows)))
+    text = replace_part(page.read_text(), "table", table.render(rows))
+    page.write_text(replace_part(text, "survey", report.summarize(findings)))
     (DOCS / "images" / "performance.svg").write_text(chart.render(rows))
     return 0
 

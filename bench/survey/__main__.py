@@ -4,7 +4,8 @@ import argparse
 import sys
 
 from bench import BenchError
-from bench.survey.ranking import render, survey
+from bench.survey.ranking import survey
+from bench.survey.report import render
 
 
 def main() -> int:

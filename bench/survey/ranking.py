@@ -72,13 +72,3 @@ def survey(filters: Sequence[str] = (), scale: float = 1, repeats: int = 1) -> l
     chosen = [case for case in CASES if not filters or any(text in case.title for text in filters)]
     findings = [_measure(replace(case, shape=case.shape.scaled(scale)), repeats) for case in chosen]
     return sorted(findings, key=lambda finding: -finding.ratio)
-
-
-def render(findings: Sequence[Finding]) -> str:
-    rows = [["Path/shape", "MB moved", "CPU s", "CPU/floor", "Peak MB", "Over its limit"]]
-    for each in findings:
-        figures = [f"{each.bytes_moved / 1e6:.1f}", f"{each.cpu:.3f}", f"{each.ratio:.2f}", f"{each.memory / 1e6:.1f}"]
-        rows.append([each.title, *figures, ", ".join(each.misses)])
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    rows.insert(1, ["-" * width for width in widths])
-    return "\n".join(f"| {' | '.join(map(str.ljust, row, widths))} |" for row in rows)
