@@ -22,6 +22,9 @@ void collect(const Node& map, const std::string& prefix, std::vector<Setting>& l
 
 Span span_within(const Node& scalar, std::optional<TextRange> range) {
   if (!range || !scalar.span.file || scalar.text.empty() || scalar.span.line == 0) return scalar.span;
+  // Each trace walks its line from the start, and a generated file may be one line with thousands of faults.
+  constexpr std::size_t max_column = 4096;
+  if (scalar.span.column > max_column) return scalar.span;
   // YAML adds quotes, escapes and indentation, but keeps the characters in order. So the text is traced through the
   // file, passing over all that does not match. White space is left out, since folding changes it.
   const SourceFile& file = *scalar.span.file;

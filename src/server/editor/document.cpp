@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/text.hpp"
-#include "pipeline/members.hpp"
 #include "plugin/destination.hpp"
 #include "plugin/processor.hpp"
 #include "plugin/source.hpp"
@@ -15,17 +14,6 @@ using Kind = mapping::Component::Kind;
 
 const std::vector<std::string> kind_names{"source", "target",  "expression", "filter",
                                           "split",  "mapping", "lookup",     "other"};
-
-/// The last child that starts at or before the place.
-const Node* child_at(const Node& parent, const Span& place) {
-  const auto position = [](const Span& span) { return std::pair(span.line, span.column); };
-  const Node* found = nullptr;
-  for (const Node& child : parent.children) {
-    const auto start = position(place_of(child));
-    if (start <= position(place) && (found == nullptr || start > position(place_of(*found)))) found = &child;
-  }
-  return found;
-}
 
 template <class Factory>
 PluginInfo describe(std::string_view plugin) {
@@ -59,31 +47,6 @@ std::vector<mapping::Reference> all_references(const mapping::Formula& formula) 
   all.insert(all.end(), formula.path_references.begin(), formula.path_references.end());
   std::ranges::sort(all, {}, [](const mapping::Reference& each) { return each.range.start; });
   return all;
-}
-
-Location locate(std::span<const Node> documents, const Span& place) {
-  std::vector<const Node*> path;
-  for (const Node& document : documents) {
-    if (document.span.line <= place.line) path = {&document};
-  }
-  while (const Node* child = path.empty() ? nullptr : child_at(*path.back(), place)) path.push_back(child);
-  const auto has = [&](std::size_t level, std::string_view key) {
-    return level + 1 < path.size() && path[level]->key == key;
-  };
-
-  Location location;
-  if (!has(1, "pipelines")) return location;
-  location.pipeline = id_of(*path[2]);
-  if (!has(3, "connectors") && !has(3, "processors")) return location;
-  location.component = id_of(*path[4]);
-  if (has(5, "attributes")) {
-    location.attribute = static_cast<std::size_t>(path[6] - path[5]->children.data());
-    if (path.size() > 7) location.cell = path[7]->key;
-  } else if (has(5, "settings")) {
-    location.cell = path[6]->key;
-    for (const Node* node : std::span(path).subspan(7)) *location.cell += node->key.empty() ? "" : "." + node->key;
-  }
-  return location;
 }
 
 PluginInfo plugin_of(const mapping::Component& component) {

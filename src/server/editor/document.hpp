@@ -38,15 +38,6 @@ Result<std::size_t> find_component(const mapping::Model& model, std::string_view
 /// Those inside field paths too, in the order of the text.
 std::vector<mapping::Reference> all_references(const mapping::Formula& formula);
 
-/// What a place in the file belongs to.
-struct Location {
-  std::optional<std::string> pipeline;
-  std::optional<std::string> component;
-  std::optional<std::size_t> attribute;
-  std::optional<std::string> cell;  ///< An attribute's key, or a setting's name.
-};
-Location locate(std::span<const Node> documents, const Span& place);
-
 /// The declaration of a component's plugin; empty if there is no such plugin.
 PluginInfo plugin_of(const mapping::Component& component);
 /// Whether its plugin can tell the columns of real tables.

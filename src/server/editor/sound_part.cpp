@@ -9,6 +9,7 @@
 #include "pipeline/yaml_tree.hpp"
 #include "server/editor/diagram.hpp"
 #include "server/editor/document.hpp"
+#include "server/editor/locator.hpp"
 
 namespace penstock::server {
 namespace {
@@ -83,6 +84,7 @@ Result<SoundPart> load_sound_part(const Revision& revision, const std::string& i
   const mapping::Model model(pipeline);
   std::set<std::string> faulty;
   std::optional<Error> reason;
+  Locator locator(documents);
   for (std::size_t index = 0; index < model.components().size(); ++index) {
     const Component& each = model.components()[index];
     if (each.kind != Component::Kind::source && each.inputs.empty()) add_with_readers(model, index, faulty);
@@ -101,7 +103,7 @@ Result<SoundPart> load_sound_part(const Revision& revision, const std::string& i
     for (const Diagnostic& problem : diagnostics.sorted()) {
       if (problem.severity != Diagnostic::Severity::error) continue;
       if (!reason) reason = config_error(problem.message, problem.remedy);
-      if (const auto index = model.find(locate(documents, problem.span).component.value_or("")))
+      if (const auto index = model.find(locator.locate(problem.span).component.value_or("")))
         add_with_readers(model, *index, faulty);
     }
     if (faulty.size() == known) break;

@@ -6,6 +6,7 @@
 #include "core/json_text.hpp"
 #include "core/text.hpp"
 #include "server/editor/document.hpp"
+#include "server/editor/locator.hpp"
 
 namespace penstock::server {
 namespace {
@@ -112,10 +113,11 @@ std::string pipelines_json(std::span<const Node> documents) {
 }
 
 std::string problems_json(const Diagnostics& diagnostics, std::span<const Node> documents) {
+  Locator locator(documents);
   return json_array(diagnostics.sorted(), [&](const Diagnostic& diagnostic) {
     const bool is_here = !documents.empty() && diagnostic.span.file &&
                          diagnostic.span.file->name() == documents.front().span.file->name();
-    Location location = is_here ? locate(documents, diagnostic.span) : Location();
+    Location location = is_here ? locator.locate(diagnostic.span) : Location();
     // A key that is absent has no place, and that of its attribute may also be the first key's.
     if (location.attribute && diagnostic.code == "missing-name") location.cell = "name";
     if (location.attribute && diagnostic.code == "missing-type") location.cell = "type";
