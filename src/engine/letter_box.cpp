@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "core/base64.hpp"
@@ -28,6 +29,18 @@ Result<std::optional<StoredLetter>> find_letter(StateStore& state, const std::st
   std::vector<StoredLetter> next = PENSTOCK_TRY(state.read_letters(pipeline, id - 1, 1));
   if (next.empty() || next.front().id != id) return std::optional<StoredLetter>();
   return std::optional(std::move(next.front()));
+}
+
+Result<std::optional<StoredLetter>> LetterReader::take(std::span<const std::uint64_t> ids) {
+  const std::uint64_t id = ids.front();
+  if (std::ranges::count(page_, id, &StoredLetter::id) == 0) {
+    const auto is_close = [&](std::uint64_t next) { return next >= id && next - id < page_size; };
+    const auto close = std::ranges::count_if(ids.first(std::min(ids.size(), page_size)), is_close);
+    page_ = PENSTOCK_TRY(state_.read_letters(pipeline_, id - 1, static_cast<std::size_t>(close)));
+  }
+  const auto found = std::ranges::find(page_, id, &StoredLetter::id);
+  if (found == page_.end()) return std::optional<StoredLetter>();
+  return std::optional(std::exchange(*found, {}));
 }
 
 Status visit_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit) {

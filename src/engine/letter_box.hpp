@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,21 @@ Status visit_letters(StateStore& state, const LetterChoice& choice, const std::f
 Status scan_letters(StateStore& state, const LetterChoice& choice, const std::function<bool(StoredLetter&)>& visit);
 /// With the reason of its first failure.
 Result<std::optional<StoredLetter>> find_letter(StateStore& state, const std::string& pipeline, std::uint64_t id);
+
+/// Finds letters as `find_letter` does, but reads those that lie close together with one request.
+class LetterReader {
+ public:
+  LetterReader(StateStore& state, std::string pipeline) : state_(state), pipeline_(std::move(pipeline)) {}
+
+  /// Gives the first of `ids`, which go on with those that will be asked for next.
+  Result<std::optional<StoredLetter>> take(std::span<const std::uint64_t> ids);
+
+ private:
+  StateStore& state_;
+  std::string pipeline_;
+  std::vector<StoredLetter> page_;
+};
+
 /// Removes all of them or none, and gives their number.
 Result<std::size_t> drop_letters(StateStore& state, const LetterChoice& choice);
 

@@ -87,9 +87,10 @@ Result<std::size_t> Redelivery::fill(Parcel& parcel, std::span<const std::uint64
   Mark& mark = parcel.end.mark;
   mark = {.source = std::string(replay_source), .epoch = last_epoch_ = next_epoch(last_epoch_)};
   ids_.clear();
+  LetterReader letters(state_, plan_.id);
   std::size_t taken = 0;
   for (; taken < ids.size(); ++taken) {
-    const std::optional<StoredLetter> stored = PENSTOCK_TRY(find_letter(state_, plan_.id, ids[taken]));
+    const std::optional<StoredLetter> stored = PENSTOCK_TRY(letters.take(ids.subspan(taken)));
     if (!stored) continue;  // Dropped meanwhile.
     if (!ids_.empty() && stored->letter.mark.source != mark.partition) break;
     mark.partition = stored->letter.mark.source;

@@ -50,8 +50,10 @@ class Replay {
   Result<ReplayReport> run() && {
     const std::vector<std::uint64_t> chosen = PENSTOCK_TRY(choose());
     PENSTOCK_TRY(look_at_state());
-    for (const std::uint64_t id : chosen) {
-      PENSTOCK_TRY(advance(id));
+    LetterReader letters(state_, plan_.id);
+    for (std::span left(chosen); !left.empty(); left = left.subspan(1)) {
+      // It is gone if an earlier replay had delivered it when it was cut off.
+      if (const std::optional<StoredLetter> stored = PENSTOCK_TRY(letters.take(left))) PENSTOCK_TRY(advance(*stored));
       if (round_.size() >= round_letters || round_size_ >= round_bytes) PENSTOCK_TRY(finish_round());
     }
     PENSTOCK_TRY(finish_round());
@@ -149,10 +151,9 @@ class Replay {
     return error.kind == Error::Kind::record ? keep(id, {id, reason_of(error)}) : error;
   }
 
-  Status advance(std::uint64_t id) {
-    const std::optional<StoredLetter> stored = PENSTOCK_TRY(find_letter(state_, plan_.id, id));
-    if (!stored) return {};  // An earlier replay had delivered it when it was cut off.
-    const DeadLetter& letter = stored->letter;
+  Status advance(const StoredLetter& stored) {
+    const std::uint64_t id = stored.id;
+    const DeadLetter& letter = stored.letter;
     if (will_be_read_again(letter.mark)) return keep(id, {id, not_passed});
     batch_.clear();
     const Result<LetterContent> content = read_content(letter.record, batch_.values);
@@ -172,7 +173,7 @@ class Replay {
       return {};
     }
     const auto has_failed = [](const Piece& piece) { return piece.failure.has_value(); };
-    if (pieces->empty() || !std::ranges::all_of(*pieces, has_failed)) return replace(*stored, *pieces);
+    if (pieces->empty() || !std::ranges::all_of(*pieces, has_failed)) return replace(stored, *pieces);
     const Piece& first = pieces->front();
     const std::string reason =
         reason_of(first.step == letter.step ? *first.failure : first.failure->within(first.step));

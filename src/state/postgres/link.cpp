@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <charconv>
 #include <random>
 
 #include "clients/postgres/succession.hpp"
+#include "core/text.hpp"
 
 namespace penstock::postgres {
 namespace {
@@ -63,12 +63,11 @@ std::string bytea(std::string_view bytes) {
 }
 
 std::string bytes_of(std::string_view field) {
-  std::string bytes;
-  for (std::size_t at = 2; at + 2 <= field.size(); at += 2) {
-    unsigned char byte = 0;
-    std::from_chars(field.data() + at, field.data() + at + 2, byte, 16);
-    bytes += static_cast<char>(byte);
-  }
+  const auto value_of = [](char digit) { return digit <= '9' ? digit - '0' : digit - 'a' + 10; };
+  consume_prefix(field, "\\x");
+  std::string bytes(field.size() / 2, '\0');
+  for (std::size_t at = 0; at < bytes.size(); ++at)
+    bytes[at] = static_cast<char>(value_of(field[2 * at]) << 4 | value_of(field[2 * at + 1]));
   return bytes;
 }
 

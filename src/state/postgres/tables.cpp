@@ -97,8 +97,10 @@ Result<std::map<std::string, std::string>> read_entries(StateLink& link, std::st
 
 Result<std::vector<StoredLetter>> read_dead_letters(StateLink& link, std::string_view pipeline, std::uint64_t after_id,
                                                     std::size_t most) {
+  // Until the server has analysed a rush of letters, it would sort all of a pipeline's for each page.
   const Rows rows =
       PENSTOCK_TRY(link.run(fmt::format(R"(
+    SET LOCAL enable_sort = off;
     SELECT id, to_char(failed_at, 'YYYY-MM-DD"T"HH24:MI:SS.MS"Z"'), pipeline, source, partition, epoch, offset_first,
            offset_second, step, ordinal, place, reason, record, original
     FROM penstock_dead_letters WHERE id > {} AND {} IN ('', pipeline) ORDER BY id LIMIT {})",
