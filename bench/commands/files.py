@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bench.contenders import FOLDER, Node, penstock_command
+from bench.postgres.server import Server
 
 
 @dataclass(frozen=True)
@@ -17,6 +18,16 @@ class Count:
 
 def program() -> str:
     return penstock_command("")[0]
+
+
+def state_flags(server: Server | None) -> list[str]:
+    """They outrank `--state`."""
+    return ["--db.type=postgres", f"--db.postgres.connection-string={server.url}"] if server else []
+
+
+def clear_state(server: Server | None) -> None:
+    if server:
+        server.sql("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
 
 
 def json_file(path: Path | str) -> Node:

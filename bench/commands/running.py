@@ -7,11 +7,20 @@ from typing import ClassVar
 
 from bench import BenchError
 from bench.checks import check_content, lines_of
-from bench.commands.files import assignment, json_file, output_of, pipeline, program, write_folder
+from bench.commands.files import (
+    assignment,
+    clear_state,
+    json_file,
+    output_of,
+    pipeline,
+    program,
+    state_flags,
+    write_folder,
+)
 from bench.contenders import FOLDER, OUTPUT, Contender, penstock_command
 from bench.datasets import Dataset
+from bench.postgres.server import Server
 
-STATE = ["--state", str(FOLDER / "state")]
 ADD_ONE = assignment("/id", "${id + 1}")
 
 
@@ -89,16 +98,23 @@ class Failing(Contender):
     """Every record becomes a dead letter."""
 
     data: Dataset
+    state: Server | None = None
+
+    def dlq(self, *words: str) -> list[str]:
+        return [program(), "dlq", *words, "--state", str(FOLDER / "state"), *state_flags(self.state)]
+
+    def prepare(self) -> None:
+        clear_state(self.state)
 
     def write(self, expression: str) -> str:
         failing = pipeline("letters", json_file(self.data.input()), [assignment("/id", expression)])
         return write_folder([{**failing, "dead-letter-queue": {"window-size": 0}}])
 
     def command(self) -> list[str]:
-        return penstock_command(self.write("${city * 2}"))
+        return [*penstock_command(self.write("${city * 2}")), *state_flags(self.state)]
 
     def letters(self) -> int:
-        listing = subprocess.run([program(), "dlq", "list", "--json", *STATE], capture_output=True, check=True)
+        listing = subprocess.run(self.dlq("list", "--json"), capture_output=True, check=True)
         return len(json.loads(listing.stdout))
 
     def check(self) -> None:
@@ -111,11 +127,12 @@ class Replaying(Failing):
     """The letters have failed in one replay already, and pass in this one."""
 
     def prepare(self) -> None:
+        super().prepare()
         subprocess.run(super().command(), cwd=FOLDER, capture_output=True, check=True)
         subprocess.run(self.replay("${city * 3}"), cwd=FOLDER, capture_output=True, check=False)
 
     def replay(self, expression: str) -> list[str]:
-        return [program(), "dlq", "replay", self.write(expression), *STATE]
+        return self.dlq("replay", self.write(expression))
 
     def command(self) -> list[str]:
         return self.replay("${id + 0}")

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bench import BenchError
-from bench.commands.files import json_file, output_of, pipeline, write_folder
+from bench.commands.files import clear_state, json_file, output_of, pipeline, state_flags, write_folder
 from bench.contenders import FOLDER, TIMEOUT_SECONDS, Contender, Figures, Node
 from bench.editor.serving import await_server, serving_command
 from bench.postgres.server import HOST, Server, free_port
@@ -91,11 +91,11 @@ class Idling(Fleet):
             *[{"plugin": "sdc.rpc", "settings": {"address": f"{HOST}:0", "appId": "only-for-the-bench"}}] * third,
         ]
 
+    def prepare(self) -> None:
+        clear_state(self.state)
+
     def command(self) -> list[str]:
-        if not self.state:
-            return super().command()
-        self.state.sql("DROP SCHEMA public CASCADE", "CREATE SCHEMA public")
-        return [*super().command(), "--db.type=postgres", f"--db.postgres.connection-string={self.state.url}"]
+        return [*super().command(), *state_flags(self.state)]
 
     def wait(self, process: subprocess.Popen[bytes]) -> bool:
         if not self.await_rows(process, range(self.data.records // 3)):

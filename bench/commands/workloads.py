@@ -89,4 +89,15 @@ COMMAND_WORKLOADS = [
         [LINEAR, BOUNDED_MEMORY],
         repeats=3,
     ),
+    Workload(
+        "dlq-replay-pg",
+        "as dlq-replay, with the state in PostgreSQL",
+        [
+            Replaying(replace(ROWS, distinct=10_000), STATE, name="Penstock"),
+            Replaying(replace(ROWS, distinct=1_000), STATE, name="tenth"),
+        ],
+        [Within("wall", 1.1, "tenth")],
+        repeats=3,
+        stage=STATE.running,
+    ),
 ]
