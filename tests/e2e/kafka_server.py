@@ -4,11 +4,10 @@ import itertools
 import os
 import shutil
 import signal
-import socket
 import subprocess
 import tempfile
 import uuid
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaError, KafkaException, Producer, TopicPartition
@@ -20,6 +19,7 @@ from confluent_kafka.admin import (
     UserScramCredentialUpsertion,
 )
 from harness import ROOT, TIMEOUT, wait_until
+from postgres_server import free_port
 from proxy import Proxy
 
 JARS = Path(os.environ.get("PENSTOCK_KAFKA_JARS", ROOT / "build" / "kafka"))
@@ -79,8 +79,7 @@ def unique(prefix="topic"):
 
 
 def free_ports(names):
-    with ExitStack() as stack:
-        return {name: stack.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for name in names}
+    return {name: free_port() for name in names}
 
 
 def make_certificate(folder, name, signer=None):

@@ -1,7 +1,9 @@
 """A real PostgreSQL on loopback, and its databases as the tests use them."""
 
+import contextlib
 import itertools
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -15,9 +17,15 @@ SCRIPT = ROOT / "scripts" / "postgres.sh"
 NUMBERS = itertools.count(1)
 
 
+# Below the range of outgoing connections, one of which could take a server's port while it is down.
+UNUSED_PORTS = iter(random.sample(range(15000, 32000), 17000))
+
+
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    for port in UNUSED_PORTS:
+        with contextlib.suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+    raise RuntimeError("no port is free")
 
 
 class Server:
