@@ -31,4 +31,10 @@ void Arena::reset() {
   next_ = end_ = nullptr;
 }
 
+std::size_t Arena::used_bytes() const {
+  std::size_t bytes = 0;
+  for (const Block& block : used_) bytes += block.size;
+  return bytes;
+}
+
 }  // namespace penstock

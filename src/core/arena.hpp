@@ -46,6 +46,8 @@ class Arena {
   /// Invalidates everything handed out. Blocks of the ordinary size are kept for reuse.
   void reset();
   [[nodiscard]] std::size_t reserved_bytes() const { return reserved_; }
+  /// Of the blocks that were drawn on since the last `reset`.
+  [[nodiscard]] std::size_t used_bytes() const;
 
  private:
   struct Block {

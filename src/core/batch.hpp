@@ -25,6 +25,10 @@ class Batch {
 
   static constexpr std::size_t max_records = 2048;
 
+  /// Set by the engine, for a source whose small input may decode or encode into much more: how many records would
+  /// keep this batch's memory in bounds. Heeding it is optional.
+  std::size_t advised_records = max_records;
+
   ValuePool values;
   std::vector<Record> records;
   std::vector<Offset> offsets;  ///< One for each record, ascending, and the same when it is read again.

@@ -28,6 +28,13 @@ std::size_t batch_records(const PipelinePlan& plan, const SourcePlan& source) {
   return static_cast<std::size_t>(most);
 }
 
+std::size_t records_within_memory(std::size_t records, std::size_t made_bytes) {
+  constexpr std::size_t most_made_bytes = std::size_t{3} << 20;
+  // In a short batch the fixed cost of plans and blocks outweighs the records', and says nothing of a long one.
+  if (made_bytes < most_made_bytes / 16) return Batch::max_records;
+  return std::clamp<std::size_t>(most_made_bytes * records / made_bytes, 4, Batch::max_records);
+}
+
 /// A paced pipeline has too few parcels in flight to fill a write by waiting.
 Lane::Gathering gathering_for(const PipelinePlan& plan, const CommonDestinationSettings& settings) {
   return {settings.batch_size > 1 ? settings.batch_size : SIZE_MAX, is_paced(plan) ? Duration() : settings.batch_delay};

@@ -1,5 +1,6 @@
 #include "engine/intake.hpp"
 
+#include "engine/batching.hpp"
 #include "engine/pacer.hpp"
 #include "engine/positions.hpp"
 
@@ -23,13 +24,18 @@ Intake::Intake(const PipelinePlan& plan, std::span<const Marks> held, WorkerPool
       paced_(is_paced(plan)),
       memory_(bytes_in_flight),
       work_(paced_ ? paced_parcels_in_flight : workers.size() * parcels_per_worker),
+      advised_records_(plan.sources.size()),
       transformers_(
-          [this, held, &run] { return std::make_unique<Transformer>(plan_, held, buffers_, repeat_, meters_, run); }) {}
+          [this, held, &run] { return std::make_unique<Transformer>(plan_, held, buffers_, repeat_, meters_, run); }) {
+  for (auto& advised : advised_records_) advised = Batch::max_records;
+}
 
-Recycler<Batch>::Loan Intake::next_batch() {
+Recycler<Batch>::Loan Intake::next_batch(std::size_t source) {
   memory_.wait_for_room();
   work_.wait_for_room();
-  return batches_.borrow();
+  Recycler<Batch>::Loan batch = batches_.borrow();
+  batch->advised_records = advised_records_[source];
+  return batch;
 }
 
 void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch, Meter::Seconds reading_time) {
@@ -60,6 +66,8 @@ void Intake::submit(std::size_t source, Recycler<Batch>::Loan batch, Meter::Seco
 
 void Intake::transform(Slot& slot) {
   transformers_.borrow()->transform(*slot.parcel);
+  if (const Parcel& parcel = *slot.parcel; parcel.end.record_count > 0)
+    advised_records_[parcel.source] = records_within_memory(parcel.end.record_count, parcel.made_bytes);
   if (!paced_) slot.parcel->work.set(0);
   // The call is made under the lock because the pipeline may end as soon as this slot is seen to be ready.
   const std::scoped_lock lock(mutex_);

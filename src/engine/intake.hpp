@@ -23,7 +23,7 @@ class Intake {
          const RunFacts& run, Transformer::Repeat repeat, std::function<void()> on_ready);
 
   /// Waits until the pipeline has room for another batch.
-  Recycler<Batch>::Loan next_batch();
+  Recycler<Batch>::Loan next_batch(std::size_t source);
   void submit(std::size_t source, Recycler<Batch>::Loan batch, Meter::Seconds reading_time);
   std::vector<std::shared_ptr<Parcel>> take_ready();
 
@@ -50,6 +50,7 @@ class Intake {
   bool paced_;
   Budget memory_;
   Budget work_;
+  std::vector<std::atomic<std::size_t>> advised_records_;  // By source.
   Recycler<Batch> batches_;
   Recycler<Encoded> buffers_;
   Recycler<Transformer> transformers_;

@@ -52,6 +52,8 @@ struct Parcel {
   /// One for each lane.
   std::vector<Recycler<Encoded>::Loan> outputs;
   std::vector<FailedRecord> failures;  ///< In source order.
+  /// What decoding, the steps and encoding made of the batch.
+  std::size_t made_bytes = 0;
 
   /// Nothing if the source has no mark for that place.
   [[nodiscard]] std::optional<End> end_after(std::uint32_t count) const;

@@ -124,7 +124,7 @@ Status PipelineRun::read_source(std::size_t index, const std::vector<Resume>& pa
                        [name = state_name(plan)](const Resume& resume) { return resume.furthest.source == name; });
   PENSTOCK_TRY(retrier_.run(plan.full_id, draining_, [&] { return source.open(resumes); }));
   while (true) {
-    Recycler<Batch>::Loan batch = intake_.next_batch();
+    Recycler<Batch>::Loan batch = intake_.next_batch(index);
     const Clock::time_point started = Clock::now();
     const Source::Read read = PENSTOCK_TRY(retrier_.get<Source::Read>(plan.full_id, draining_, [&] {
       batch->clear();

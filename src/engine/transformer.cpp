@@ -31,6 +31,8 @@ void Transformer::transform(Parcel& parcel) {
     parcel.outputs[lane]->seal(lane < plan_.destinations.size() ? flow_.encoder(lane) : letters_.queue_encoder(),
                                parcel.batch->offsets);
   }
+  parcel.made_bytes = parcel.batch->values.arena().used_bytes();
+  for (const auto& output : parcel.outputs) parcel.made_bytes += output->bytes.size();
   if (parcel.failures.empty() && !plan_.has_transactional_lane()) parcel.batch.reset();
 
   std::size_t bytes = sizeof parcel + parcel.end.mark.note.size() + (parcel.batch ? parcel.batch->reserved_bytes() : 0);

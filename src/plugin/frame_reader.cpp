@@ -47,6 +47,7 @@ FrameReader::Taken FrameReader::take(Batch& batch, Value metadata, std::size_t m
   bool context_changed = false;
   std::size_t blocks = 0;
   places_.assign(1, {});
+  max_records = std::min(max_records, batch.advised_records);
 
   std::size_t used = skip_late_line_ending(bytes);
   needs_bytes_ = false;

@@ -54,8 +54,9 @@ class KafkaSource final : public Source, public Divisible {
 
   Status fill(Batch& batch) {
     if (failure_) return *failure_;
-    for (std::size_t bytes = 0; !context_.stop.raised() && !has_ended() && bytes < batch_bytes &&
-                                batch.records.size() < context_.batch_records;) {
+    const std::size_t most = std::min(context_.batch_records, batch.advised_records);
+    for (std::size_t bytes = 0;
+         !context_.stop.raised() && !has_ended() && bytes < batch_bytes && batch.records.size() < most;) {
       if (!next_) next_ = PENSTOCK_TRY(group_->poll(batch.records.empty() ? 200 : 0));
       if (!next_) return batch.records.empty() ? check_if_quiet() : Status();
       const rd_kafka_message_t& message = *next_;

@@ -100,7 +100,8 @@ class RpcSource final : public Source {
   /// The next lines of the request, copied to the batch.
   std::string_view take_lines(Batch& batch) {
     std::size_t size = 0;
-    for (std::size_t count = 0; count < context_.batch_records && size < std::min(batch_bytes, unread_.size()); ++count)
+    const std::size_t most = std::min(context_.batch_records, batch.advised_records);
+    for (std::size_t count = 0; count < most && size < std::min(batch_bytes, unread_.size()); ++count)
       size = std::min(unread_.find('\n', size), unread_.size() - 1) + 1;
     batch.values.input().append(unread_.substr(0, size));
     unread_.remove_prefix(size);
