@@ -229,6 +229,8 @@ Result<std::string> TableScan::find_ceiling(odbc::Connection& connection) const 
   OrderedScan scan(connection,
                    {.table = table,
                     .order = {order.front()},
+                    // A page of one row needs no index, and spares a cursor's round trips and its sort of all rows.
+                    .is_indexed = connection.vendor() == Vendor::postgresql,
                     .after_table = after_table,
                     .condition = condition,
                     .parameters = parameters,
