@@ -66,6 +66,12 @@ Status check_parts(const std::string& url) {
   return {};
 }
 
+std::vector<const char*> texts_of(const std::vector<std::string>& parameters) {
+  std::vector<const char*> texts(parameters.size());
+  std::ranges::transform(parameters, texts.begin(), &std::string::c_str);
+  return texts;
+}
+
 /// `text[]` parameters in the binary format, as libpq takes them.
 struct ArrayParameters {
   explicit ArrayParameters(std::span<const std::string_view> arrays)
@@ -208,8 +214,7 @@ Result<Rows> Connection::finish() {
 
 Result<Rows> Connection::run(const std::string& sql, const std::vector<std::string>& parameters) {
   sqlstate_.clear();
-  std::vector<const char*> values(parameters.size());
-  std::ranges::transform(parameters, values.begin(), &std::string::c_str);
+  const std::vector<const char*> values = texts_of(parameters);
   PENSTOCK_TRY(check(values.empty() ? PQsendQuery(connection_.get(), sql.c_str())
                                     : PQsendQueryParams(connection_.get(), sql.c_str(), static_cast<int>(values.size()),
                                                         nullptr, values.data(), nullptr, nullptr, 0)));
@@ -234,6 +239,22 @@ Result<const std::string*> Connection::prepare(const std::string& sql, std::span
   PENSTOCK_TRY(
       check(PQsendPrepare(connection_.get(), name.c_str(), sql.c_str(), static_cast<int>(types.size()), types.data())));
   return &name;
+}
+
+Result<Rows> Connection::run_often(const std::string& sql, const std::vector<std::string>& parameters) {
+  sqlstate_.clear();
+  const std::string* const name = PENSTOCK_TRY(prepare(sql, {}, ""));
+  if (name == nullptr) return run(sql, parameters);
+  if (const bool is_new = !std::exchange(sent_, {}).empty(); is_new) {
+    if (const Result<Rows> prepared = finish(); !prepared.ok()) {
+      prepared_.erase(sql);
+      return prepared.error();
+    }
+  }
+  const std::vector<const char*> values = texts_of(parameters);
+  PENSTOCK_TRY(check(PQsendQueryPrepared(connection_.get(), name->c_str(), static_cast<int>(values.size()),
+                                         values.data(), nullptr, nullptr, 0)));
+  return finish();
 }
 
 Status Connection::send_on_arrays(const std::string& sql, std::span<const std::string_view> arrays, Plan plan,

@@ -79,6 +79,8 @@ class Connection {
 
   /// With no parameters, `sql` may be several statements, and the last one's answer is given.
   Result<Rows> run(const std::string& sql, const std::vector<std::string>& parameters = {});
+  /// For one statement that will be run for many tables, and takes longer to plan than to run.
+  Result<Rows> run_often(const std::string& sql, const std::vector<std::string>& parameters);
   /// Each parameter is a `text[]` in the binary format.
   Result<Rows> run_on_arrays(const std::string& sql, std::span<const std::string_view> arrays);
   Status copy_in(const std::string& sql, std::string_view header, const CopyInput& input);

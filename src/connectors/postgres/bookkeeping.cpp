@@ -147,11 +147,11 @@ Result<std::uint64_t> Bookkeeping::last_commit(Connection& connection) const {
 }
 
 Status Bookkeeping::load_origins(Connection& connection, Oid table, sql::Target& target) const {
-  const Rows rows = PENSTOCK_TRY(connection.run(fmt::format(R"(
+  const Rows rows = PENSTOCK_TRY(connection.run_often(fmt::format(R"(
     SELECT writer = $2, origin, created, key, value, route = $3, had_rows FROM {} LEFT JOIN LATERAL json_each_text(columns) ON true
     WHERE target = $1::oid)",
-                                                            tables_),
-                                                {std::to_string(table), writer_, route_}));
+                                                                  tables_),
+                                                      {std::to_string(table), writer_, route_}));
   for (const Rows::Row row : rows) {
     target.is_ours = target.is_ours || row.flag(2);
     target.has_other_writers = target.has_other_writers || !row.flag(0);
@@ -181,7 +181,7 @@ Status Bookkeeping::save_origin(Session& session, const sql::Target& target, con
 
 Result<std::vector<sql::TableName>> Bookkeeping::targets_of(Connection& connection, const std::string& origin) const {
   std::vector<sql::TableName> names;
-  const Rows rows = PENSTOCK_TRY(connection.run(
+  const Rows rows = PENSTOCK_TRY(connection.run_often(
       "SELECT table_schema, table_name FROM " + tables_ + " WHERE (writer, route, origin) = ($1, $2, $3)",
       {writer_, route_, origin}));
   for (const Rows::Row row : rows) names.push_back({row.text(0), row.text(1)});

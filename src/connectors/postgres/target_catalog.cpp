@@ -38,18 +38,18 @@ std::string layout_of(const Rows& columns) {
 }  // namespace
 
 Result<bool> was_altered(Connection& connection, const TargetTable& table) {
-  return layout_of(PENSTOCK_TRY(connection.run(list_columns, {std::to_string(table.oid)}))) != table.layout;
+  return layout_of(PENSTOCK_TRY(connection.run_often(list_columns, {std::to_string(table.oid)}))) != table.layout;
 }
 
 Result<bool> may_have_rows(Connection& connection, const std::string& sql_name) {
   const Rows sees_all = PENSTOCK_TRY(
-      connection.run("SELECT has_table_privilege($1, 'SELECT') AND NOT row_security_active($1)", {sql_name}));
+      connection.run_often("SELECT has_table_privilege($1, 'SELECT') AND NOT row_security_active($1)", {sql_name}));
   return !sees_all.front().flag(0) || !PENSTOCK_TRY(connection.run("SELECT FROM " + sql_name + " LIMIT 1")).empty();
 }
 
 Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
                                                    const sql::TableName& name) {
-  const Rows found = PENSTOCK_TRY(connection.run(find_table, {identifier(name.schema, name.name)}));
+  const Rows found = PENSTOCK_TRY(connection.run_often(find_table, {identifier(name.schema, name.name)}));
   if (found.empty()) return std::optional<TargetTable>();
   const Rows::Row head = found.front();
   if ((head[3] != "r" && head[3] != "p") || head[1] == "pg_catalog" || head[2] == "penstock_marks" ||
@@ -62,7 +62,7 @@ Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeC
                     .takes_copy = !head.flag(5)};
 
   std::map<std::int64_t, std::size_t> places;
-  const Rows columns = PENSTOCK_TRY(connection.run(list_columns, {head.text(0)}));
+  const Rows columns = PENSTOCK_TRY(connection.run_often(list_columns, {head.text(0)}));
   table.layout = layout_of(columns);
   for (const Rows::Row row : columns) {
     places[row.number(0)] = table.types.size();
@@ -73,7 +73,7 @@ Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeC
   table.types.shrink_to_fit();
   table.target.columns.shrink_to_fit();
   Oid index = 0;
-  for (const Rows::Row row : PENSTOCK_TRY(connection.run(list_unique_keys, {head.text(0)}))) {
+  for (const Rows::Row row : PENSTOCK_TRY(connection.run_often(list_unique_keys, {head.text(0)}))) {
     if (std::exchange(index, row.oid(0)) != row.oid(0)) table.target.unique_keys.emplace_back();
     table.target.unique_keys.back().push_back(places[row.number(1)]);
   }
