@@ -63,7 +63,7 @@ class Scripted(Table):
         self.source.sql("SET synchronous_commit = off", *self.fill)
 
     def reset_twin(self) -> None:
-        self.target.sql(FORGET_POSITIONS, *self.undo, "DELETE FROM orders", "VACUUM (TRUNCATE off)", "CHECKPOINT")
+        self.target.sql(FORGET_POSITIONS, *self.undo, "DELETE FROM orders", "CHECKPOINT")
 
     def check_twin(self) -> None:
         require_same(self.target.sql("SELECT digest()"), self.table_digest)
@@ -97,22 +97,24 @@ def create_tables() -> list[str]:
     return [for_each_table("CREATE TABLE %s (LIKE orders INCLUDING INDEXES)")]
 
 
+def empty_tables() -> list[str]:
+    return [for_each_table("DELETE FROM %s"), "VACUUM (TRUNCATE off)"]
+
+
 def keep_sample(count: int) -> str:
     return f"CREATE TEMPORARY TABLE sample (LIKE orders); INSERT INTO sample {rows(count)}"
 
 
 def many_tables(rows_each: int) -> Scripted:
     fill = [keep_sample(rows_each), for_each_table("INSERT INTO %s TABLE sample")]
-    return Scripted(
-        NARROW, TABLES * rows_each, create=create_tables(), fill=fill, undo=[for_each_table("DELETE FROM %s")]
-    )
+    return Scripted(NARROW, TABLES * rows_each, create=create_tables(), fill=fill, undo=empty_tables())
 
 
 def changes_to_many_tables(rows_each: int) -> ScriptedBacklog:
     insert = f"format('INSERT INTO t%s SELECT * FROM sample WHERE id = %s', i % {TABLES} + 1, (i - 1) / {TABLES} + 1)"
     records = TABLES * rows_each
     fill = [keep_sample(rows_each), repeat(records, f"EXECUTE {insert}; IF i % 100 = 0 THEN COMMIT; END IF")]
-    return ScriptedBacklog(NARROW, records, create=create_tables(), fill=fill, undo=[for_each_table("DELETE FROM %s")])
+    return ScriptedBacklog(NARROW, records, create=create_tables(), fill=fill, undo=empty_tables())
 
 
 def linked_changes(pairs: int) -> ScriptedBacklog:
@@ -149,7 +151,7 @@ def snapshot(name: str, what: str, data: Table) -> Workload:
 
 
 def apply(name: str, what: str, data: Backlog) -> Workload:
-    summary = f"a backlog of {what} → a second server's tables; beside it, PostgreSQL's own replication"
+    summary = f"a backlog of {what} → a second server's tables; the subscription checks no foreign key"
     return workload(name, summary, data, [PenstockToTable(data), Subscription(data)])
 
 
