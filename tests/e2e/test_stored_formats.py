@@ -168,6 +168,21 @@ def test_what_a_kafka_destination_wrote_ahead_of_a_stop(penstock, kafka):
     assert [len(each.value()) for each in kafka.read(topic)] == [1, 6000]
 
 
+def test_the_partition_of_a_keyless_table(penstock, kafka):
+    topic = kafka.new_topic(3, name="kept-homes")
+    table = {"opencdc.collection": "t", "penstock.schema": "public"}
+    row = {"operation": "create", "metadata": table, "payload": {"after": {"n": 1}}}
+    penstock.write("in.jsonl", json.dumps(row) + "\n")
+    penstock.pipeline(source("in.jsonl", format="opencdc"), kafka.destination(topic))
+    penstock.once()
+    swap_state(penstock, "kafka-homes")
+    truncate = {"operation": "delete", "metadata": table | {"penstock.truncate": "true"}, "payload": {}}
+    penstock.write("in.jsonl", json.dumps(truncate) + "\n")
+    penstock.once()
+    first, last = kafka.read(topic)
+    assert (json.loads(last.value())["operation"], last.partition()) == ("delete", first.partition())
+
+
 def test_a_kafka_destinations_marks(penstock, kafka):
     topic = kafka.new_topic()
     to = kafka.destination(topic, "kept", exactlyOnce=True, format="json")
