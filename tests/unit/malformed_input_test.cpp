@@ -17,7 +17,7 @@ using Kind = DeclaredType::Kind;
 /// A line of COPY for a table of one column, as JSON.
 std::string copied(const postgres::ColumnType& type, std::string_view text) {
   const auto schema = std::make_shared<const TableSchema>(TableSchema{{"public", "t"}, {{"a"}}});
-  postgres::RowReader reader({schema, schema, schema, {type}});
+  postgres::RowReader reader({schema, {type}});
   ValuePool values;
   EXPECT_TRUE(reader.use(values).ok());
   std::vector<char> line(text.begin(), text.end());
