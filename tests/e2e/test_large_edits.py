@@ -122,3 +122,18 @@ def test_text_of_any_length_agrees_with_python(penstock, written, expect):
         else processor("expression", fields={"/t": written})
     )
     assert run(penstock, [{"t": each} for each in texts], step) == [{"t": expect(each)} for each in texts]
+
+
+def test_rows_that_each_omit_other_declared_fields_are_typed_alike(penstock):
+    chance = random.Random(1)
+    rows = [{name: str(WIDE[name]) for name in chance.sample(list(WIDE), 3)} for _ in range(200)]
+    penstock.write("in.jsonl", text(json.dumps(row) for row in [*rows, {"C7": "7"}, {"other": "1", "c1": "1"}]))
+    columns = [{"name": name, "type": "INTEGER"} for name in WIDE]
+    penstock.pipeline(
+        source("in.jsonl", format="json") | {"attributes": columns}, destination("out.jsonl", format="json")
+    )
+    penstock.once()
+    *typed, undeclared = [json.loads(line) for line in penstock.lines("out.jsonl")]
+    expected = [[(name, WIDE[name] if name in row else None) for name in WIDE] for row in [*rows, ["c7"]]]
+    assert [list(row.items()) for row in typed] == expected
+    assert undeclared == dict.fromkeys(WIDE) | {"other": "1", "c1": 1}

@@ -14,6 +14,8 @@
 namespace penstock::columns {
 namespace {
 
+constexpr std::size_t many_layouts = 8;
+
 Conventions conventions_of(const CommonSourceSettings& settings) {
   const std::string& order = settings.date_order;
   return {settings.decimal_separator.empty() ? '\0' : settings.decimal_separator.front(),
@@ -37,6 +39,7 @@ class TypingStep {
       const Attribute& attribute = declaration_.attributes[index];
       casters_.emplace_back(attribute, conventions);
       if (!attribute.is_active) continue;
+      active_.push_back(index);
       if (attribute.is_computed()) {
         computed_.push_back(index);
       } else if (attribute.type.kind != DeclaredType::Kind::undeclared) {
@@ -100,10 +103,12 @@ class TypingStep {
     for (Value* image : {&record.before, &record.after}) {
       if (image->is(Type::null)) continue;
       if (!image->is(Type::map)) return no_columns(*image);
-      const Layout& layout = *PENSTOCK_TRY(layout_for(image->shape(), record.table, collection, values));
       const bool is_before = image == &record.before;
-      const Value row = PENSTOCK_TRY(type_row(*image, layout, record, is_before, step,
-                                              is_before && declaration_.is_in_mapping && record.key.is(Type::map)));
+      const bool is_partial = is_before && declaration_.is_in_mapping && record.key.is(Type::map);
+      if (layouts_.size() >= many_layouts && record.table == nullptr) [[unlikely]]
+        *image = in_declared_shape(*image, is_partial, values);
+      const Layout& layout = *PENSTOCK_TRY(layout_for(image->shape(), record.table, collection, values));
+      const Value row = PENSTOCK_TRY(type_row(*image, layout, record, is_before, step, is_partial));
       if (!is_before) PENSTOCK_TRY(check_required(row, layout.plan));
       *image = project(row, layout.plan, values).annotated(image->annotation());
       if (is_before && record.operation != Operation::remove) continue;
@@ -117,6 +122,20 @@ class TypingStep {
     }
     if (schema != nullptr) record.table = schema;
     return {};
+  }
+
+  /// Rows that each omit other fields would each need a plan. One with only declared fields gives the same output when
+  /// it is first filled up, and then shares a plan with the others. Any other row is returned as it is.
+  [[gnu::noinline]] Value in_declared_shape(Value row, bool is_partial, ValuePool& values) const {
+    if (declared_shape_ == nullptr) return row;
+    const auto is_declared = [&](std::string_view name) { return declared_shape_->index_of(name) != Shape::absent; };
+    const std::span<const std::string_view> names = row.shape().names;
+    if (!std::ranges::all_of(names, is_declared)) return row;
+    const auto [full, slots] = values.new_map(*declared_shape_);
+    std::ranges::fill(slots, is_partial ? Value::unknown() : Value());
+    for (std::size_t place = 0; place < names.size(); ++place)
+      slots[declared_shape_->index_of(names[place])] = row.items()[place];
+    return full.annotated(row.annotation());
   }
 
   /// Whether the source has said all about the declared key: it is made of columns of the source's own, or the source
@@ -158,14 +177,21 @@ class TypingStep {
     return error.within("column " + quoted(declaration_.attributes[index].name));
   }
 
-  Status start_batch(ValuePool& values) {
-    for (Caster& caster : casters_) PENSTOCK_TRY(caster.start_batch(values));
+  Result<const Shape*> shape_of(std::span<const std::size_t> attributes, ValuePool& values) const {
     std::vector<std::string_view> names;
-    names.reserve(keys_.size());
-    for (const std::size_t index : keys_) {
+    names.reserve(attributes.size());
+    for (const std::size_t index : attributes) {
       names.push_back(values.arena().copy(std::string_view(declaration_.attributes[index].name)));
     }
-    key_shape_ = PENSTOCK_TRY(values.shape(names));
+    return values.shape(names);
+  }
+
+  Status start_batch(ValuePool& values) {
+    for (Caster& caster : casters_) PENSTOCK_TRY(caster.start_batch(values));
+    key_shape_ = PENSTOCK_TRY(shape_of(keys_, values));
+    // An expression may see the order in which the fields were read, and a header's columns may not be absent.
+    const bool may_fill_up = computed_.empty() && !declaration_.has_text_header;
+    declared_shape_ = may_fill_up ? PENSTOCK_TRY(shape_of(active_, values)) : nullptr;
     layouts_.clear();
     own_schemas_.clear();
     last_key_ = {};
@@ -306,7 +332,8 @@ class TypingStep {
 
   Declaration declaration_;
   std::vector<Caster> casters_;
-  // Indexes of the active attributes that are read and typed, computed, never null, and in the key.
+  // Indexes of the active attributes, and of those that are read and typed, computed, never null, and in the key.
+  std::vector<std::size_t> active_;
   std::vector<std::size_t> typed_;
   std::vector<std::size_t> computed_;
   std::vector<std::size_t> required_;
@@ -318,6 +345,7 @@ class TypingStep {
   // For the batch in work.
   std::uint64_t generation_ = 0;
   const Shape* key_shape_ = nullptr;
+  const Shape* declared_shape_ = nullptr;
   std::map<LayoutKey, Layout> layouts_;
   std::unordered_set<const TableSchema*> own_schemas_;  // Those of the layouts.
   LayoutKey last_key_;
