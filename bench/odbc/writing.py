@@ -27,6 +27,7 @@ def writing(name: str, what: str, data: Table) -> Workload:
         f"{what}, {NARROW} columns → PostgreSQL through ODBC; beside it, the `postgres` destination",
         [PenstockThroughOdbc(data), PenstockToTable(data, name="postgres")],
         [BOUNDED_MEMORY],
+        repeats=3,
         stage=data.staged,
     )
 

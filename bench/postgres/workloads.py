@@ -17,6 +17,7 @@ from bench.targets import BOUNDED_MEMORY, Faster, Within
 from bench.workload import Workload
 
 MIX = f"70% inserts, 20% updates and 10% deletes in transactions of {TRANSACTION_ROWS}"
+REPEATS = {NARROW: 5, WIDE: 3}
 
 
 def changes(name: str, columns: int, records: int) -> Workload:
@@ -26,6 +27,7 @@ def changes(name: str, columns: int, records: int) -> Workload:
         f"a backlog of {MIX}, {columns} columns → opencdc file; the floor is pg_recvlogical with pgoutput",
         [PenstockToFile(data, "opencdc"), Recvlogical(data)],
         [Within("wall", 1.25, "floor"), Within("cpu", 0.6, "floor"), BOUNDED_MEMORY],
+        repeats=REPEATS[columns],
         stage=data.staged,
     )
 
@@ -37,6 +39,7 @@ def snapshot(name: str, columns: int, records: int) -> Workload:
         f"a snapshot of {columns} columns → csv file; the floor is psql's COPY to a synced file",
         [PenstockToFile(data, "csv"), CopyToFile(data), Debezium(data)],
         [Within("wall", 1.5, "floor"), Faster(5, "Debezium"), BOUNDED_MEMORY],
+        repeats=REPEATS[columns],
         stage=data.staged,
     )
 
@@ -49,6 +52,7 @@ def table(name: str, columns: int, records: int) -> Workload:
         "the floor pipes one psql's COPY into another's",
         [PenstockToTable(data), CopyThroughPipe(data), CopyFromFile(data, name="COPY of a file")],
         [Within("wall", 1.5, "floor"), BOUNDED_MEMORY],
+        repeats=REPEATS[columns],
         stage=data.staged,
     )
 
@@ -62,7 +66,7 @@ def apply(name: str, columns: int, records: int) -> Workload:
         "the floor is a COPY of as many rows from a file into an empty twin",
         [PenstockToTable(data), CopyFromFile(data, name="floor"), Subscription(data), sink],
         [Faster(3, sink.name), BOUNDED_MEMORY],
-        repeats=3,
+        repeats=REPEATS[columns],
         stage=sink.staged,
     )
 
