@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 #include "core/field_attributes.hpp"
 #include "core/field_path.hpp"
@@ -33,33 +32,13 @@ std::vector<AttributeChange> compare_attributes(Value old, Value now, ValuePool&
   return changes;
 }
 
-/// For each member of a list or map, the one at the same path in another value.
-class Counterparts {
- public:
-  Counterparts(Value container, Value other) : container_(container), other_(other) {}
-
-  /// Missing if there is none.
-  Value of(std::size_t member) {
-    if (!other_.is(container_.type())) return Value::missing();
-    const std::size_t index = container_.is(Type::map) ? index_of(container_.shape().names[member], member) : member;
-    return index < other_.items().size() ? other_.items()[index] : Value::missing();
-  }
-
- private:
-  std::size_t index_of(std::string_view name, std::size_t likely) {
-    constexpr std::size_t most_searched = 32;
-    const std::span<const std::string_view> names = other_.shape().names;
-    if (likely < names.size() && names[likely] == name) return likely;
-    if (names.size() <= most_searched) return other_.shape().index_of(name);
-    for (std::size_t index = indexes_.size(); index < names.size(); ++index) indexes_.emplace(names[index], index);
-    const auto found = indexes_.find(name);
-    return found == indexes_.end() ? Shape::absent : found->second;
-  }
-
-  Value container_;
-  Value other_;
-  std::unordered_map<std::string_view, std::size_t> indexes_;  // Filled on first need.
-};
+/// What `other` has at the path of that member of `container`, or missing.
+Value counterpart(Value container, std::size_t member, Value other) {
+  if (!other.is(container.type())) return Value::missing();
+  const bool goes_by_name = container.is(Type::map) && &container.shape() != &other.shape();
+  const std::size_t index = goes_by_name ? other.shape().index_of(container.shape().names[member]) : member;
+  return index < other.items().size() ? other.items()[index] : Value::missing();
+}
 
 class Comparison {
  public:
@@ -94,7 +73,6 @@ class Comparison {
   /// Calls `visit` with each member and its counterpart in `other`, while `path_` is theirs.
   void for_each_member(Value container, Value other, const auto& visit) {
     if (!has_members(container)) return;
-    Counterparts counterparts(container, other);
     const std::size_t own_size = path_.size();
     for (std::size_t index = 0; index < container.items().size(); ++index) {
       if (container.is(Type::map)) {
@@ -102,7 +80,7 @@ class Comparison {
       } else {
         path_.append("[").append(std::to_string(index)).append("]");
       }
-      visit(container.items()[index], counterparts.of(index));
+      visit(container.items()[index], counterpart(container, index, other));
       path_.resize(own_size);
     }
   }
