@@ -205,6 +205,17 @@ def test_text_that_is_no_guid_fails_alone(penstock, target):
 
 
 @on("oracle")
+def test_an_oracle_whose_character_set_is_not_unicode_is_refused(penstock, target):
+    target.database.stand_in.character_set = "WE8MSWIN1252"
+    penstock.pipeline(typed(id="INTEGER", a="VARCHAR(9)"), target.destination(table="t"))
+    write_rows(penstock, [{"id": 1, "a": "東京"}])
+    assert "character set is WE8MSWIN1252" in penstock.once(expect=2).stderr
+    target.database.stand_in.character_set = "AL32UTF8"
+    penstock.once()
+    assert target.all() == [(1, "東京")]
+
+
+@on("oracle")
 def test_oracle_gets_a_zoned_key_in_utc(penstock, target):
     penstock.pipeline(typed(id="TIMESTAMPTZ(6)", n="INTEGER"), target.destination(table="t"))
     for n, at in enumerate(["2024-01-31T12:00:00+02:00", "2024-01-31T10:00:00Z"]):

@@ -44,6 +44,11 @@ Status Channel::set_up() {
     const std::vector<Texts> rows = sql.empty() ? std::vector<Texts>() : PENSTOCK_TRY(select(sql));
     return rows.empty() ? std::string() : rows.front().front();
   };
+  if (const std::string charset = PENSTOCK_TRY(ask(profile_.catalog.narrow_charset)); !charset.empty()) {
+    return config_error(
+        "the database's character set is " + charset + ", so it would replace the characters that it lacks",
+        "write to a database whose character set is AL32UTF8");
+  }
   current_schema_ = PENSTOCK_TRY(ask(profile_.catalog.current_schema));
   largest_request_ = parse_number<std::size_t>(PENSTOCK_TRY(ask(profile_.catalog.largest_request))).value_or(SIZE_MAX);
   return {};

@@ -247,7 +247,9 @@ Profile oracle() {
                       .entanglements = R"(
         SELECT 1 FROM all_triggers WHERE table_owner = ? AND table_name = ?
         UNION SELECT 1 FROM all_constraints c WHERE c.owner = ? AND c.table_name = ? AND (c.constraint_type = 'R' OR
-          EXISTS (SELECT 1 FROM all_constraints r WHERE r.r_owner = c.owner AND r.r_constraint_name = c.constraint_name)))"},
+          EXISTS (SELECT 1 FROM all_constraints r WHERE r.r_owner = c.owner AND r.r_constraint_name = c.constraint_name)))",
+                      .narrow_charset = R"(
+        SELECT value FROM nls_database_parameters WHERE parameter = 'NLS_CHARACTERSET' AND value NOT IN ('AL32UTF8', 'UTF8'))"},
           .values = {.has_empty_text = false, .compares_end_blanks = true},
           // Constraints, at once or at the commit, and values that are too large.
           .record_codes = {1, 1400, 1407, 1426, 1438, 1461, 2091, 2290, 2291, 2292, 12899},

@@ -93,6 +93,7 @@ struct Profile {
     std::string_view entanglements;    ///< A row if triggers or foreign keys can tell in which order rows change.
     std::string_view lacks_rollback;   ///< A row if the table's engine has no transactions.
     std::string_view largest_request;  ///< In bytes.
+    std::string_view narrow_charset;   ///< A row with its name if the database's character set lacks part of Unicode.
   };
 
   struct Values {
