@@ -83,6 +83,36 @@ def test_a_database_that_is_behind_the_position_is_refused(penstock, mssql):
     assert "another one or was restored" in penstock.once(expect=1).stderr
 
 
+@change_modes
+def test_a_restored_database_that_has_passed_the_position_is_refused_until_copied_again(penstock, mssql, mode):
+    mssql.create(mode, ORDERS)
+    mssql.to_file(penstock, mode)
+    penstock.once()
+    mssql.stand_in.recovery_fork = "00000000-0000-4000-8000-000000000002"
+    mssql.fill("orders", [1])
+    refusal = penstock.once(expect=1).stderr
+    assert "another recovery fork" in refusal
+    assert "snapshot FILE '*.*'" in refusal
+    assert events(penstock) == []
+    penstock("pipelines", "snapshot", "pipeline.yaml", "*.*")
+    penstock.once()
+    mssql.fill("orders", [2])
+    penstock.once()
+    assert events(penstock) == [("truncate", None), ("snapshot", 1), ("create", 2)]
+
+
+def test_a_recovery_fork_that_is_hidden_for_a_while_is_not_forgotten(penstock, mssql):
+    mssql.create("cdc", ORDERS)
+    mssql.to_file(penstock, "cdc")
+    penstock.once()
+    mssql.stand_in.recovery_fork = None
+    mssql.fill("orders", [1])
+    penstock.once()
+    assert events(penstock) == [("create", 1)]
+    mssql.stand_in.recovery_fork = "00000000-0000-4000-8000-000000000002"
+    assert "another recovery fork" in penstock.once(expect=1).stderr
+
+
 def test_a_capture_job_that_lags_repeats_nothing_in_a_keyless_table(penstock, mssql, copy):
     mssql.stand_in  # noqa: B018 - A real job takes its time to stop.
     mssql.create("cdc", ORDERS, "notes (id INT, n INT)")

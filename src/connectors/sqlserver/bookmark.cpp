@@ -20,6 +20,7 @@ std::string Bookmark::packed() const {
   put(out.text(format_name).number(is_tracking ? 1 : 0), through);
   out.number(inside ? static_cast<std::uint64_t>(inside->operation) : 0);
   if (inside) put(out.number(static_cast<std::uint64_t>(inside->command)), inside->sequence);
+  out.number(recovery_fork);
   for (const auto& [key, table] : tables) {
     const bool is_settled = table.need == Need::nothing && table.after <= through;
     out.number(key).number(table.incarnation).number(table.breadth.last_id << 32 | table.breadth.count);
@@ -39,6 +40,7 @@ Result<Bookmark> Bookmark::unpack(std::string_view bytes) {
   Bookmark bookmark{in.number() != 0, take_moment(in)};
   if (const auto operation = static_cast<std::int64_t>(in.number()); operation != 0)
     bookmark.inside = {bookmark.through.next(), static_cast<std::int64_t>(in.number()), take_moment(in), operation};
+  bookmark.recovery_fork = in.number();
   while (in.has_more()) {
     TableState& table = bookmark.tables[in.number()];
     table.incarnation = in.number();

@@ -40,6 +40,7 @@ struct Bookmark {
   bool is_tracking = false;
   Moment through;                     ///< The changes up to here have been sent.
   std::optional<ChangePlace> inside;  ///< The last one sent of the next transaction.
+  std::uint64_t recovery_fork = 0;    ///< As in DatabaseFacts. Its moments mean nothing on another.
   /// By a hash of their names, since a bookmark is stored with each write.
   std::map<std::uint64_t, TableState> tables;
 
@@ -49,6 +50,10 @@ struct Bookmark {
   TableState& state_of(const sql::TableName& name) { return tables.at(key_of(name)); }
   /// The table's changes after this are still to be sent.
   [[nodiscard]] Moment reached_by(const sql::TableName& name) const { return std::max(through, state_of(name).after); }
+  /// False if either is not known.
+  [[nodiscard]] bool is_off_fork(std::uint64_t fork) const {
+    return recovery_fork != 0 && fork != 0 && fork != recovery_fork;
+  }
 
   [[nodiscard]] std::string packed() const;
   static Result<Bookmark> unpack(std::string_view bytes);

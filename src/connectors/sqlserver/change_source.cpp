@@ -132,6 +132,7 @@ class ChangeSource final : public Source {
   /// After a failure inside a transaction, nothing may come before the rest of it. False if that cannot be had.
   Result<bool> finish_transaction(Survey survey) {
     const Bookmark& bookmark = position_.bookmark;
+    if (bookmark.is_off_fork(survey.recovery_fork)) return false;
     std::erase_if(survey.tables,
                   [&](const SourceTable& table) { return !bookmark.tables.contains(Bookmark::key_of(table.name)); });
     const auto has_gap = [&](const SourceTable& table) {

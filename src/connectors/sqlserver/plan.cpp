@@ -25,7 +25,7 @@ class Planner {
     requested_ = PENSTOCK_TRY(requests.made());
     ever_sent_ = PENSTOCK_TRY(requests.taken_up());
     Bookmark& bookmark = plan_.bookmark = {settings_.is_tracking(), settings_.first_moment().value_or(survey_.latest)};
-    if (saved_) bookmark = {saved_->is_tracking, saved_->through, saved_->inside};
+    if (saved_) bookmark = {saved_->is_tracking, saved_->through, saved_->inside, saved_->recovery_fork};
     if (bookmark.is_tracking != settings_.is_tracking())
       return config_error("the saved position is of another `mode`", "give this source a new id to start it afresh");
 
@@ -34,6 +34,7 @@ class Planner {
       bookmark.through = survey_.latest;
       bookmark.inside.reset();
     }
+    if (!keeps_any_ || bookmark.recovery_fork == 0) bookmark.recovery_fork = survey_.recovery_fork;
     find_problems();
     return std::move(plan_);
   }
@@ -110,6 +111,11 @@ class Planner {
           fmt::format("the source has reached {}, but the database only {}, so it is another one or was restored",
                       describe(bookmark.through, is_tracking), describe(survey_.latest, is_tracking)),
           saved_ ? snapshot_remedy("*.*") : "check `initialOffset`"));
+    } else if (bookmark.is_off_fork(survey_.recovery_fork)) {
+      plan_.problems.push_back(fatal_error(
+          fmt::format("the source reached {} on another recovery fork, so the database is another one or was restored",
+                      describe(bookmark.through, is_tracking)),
+          snapshot_remedy("*.*")));
     }
     for (const SourceTable& table : survey_.tables) {
       const Moment kept_after = std::ranges::min(table.captures, {}, &Capture::begins_after).begins_after;

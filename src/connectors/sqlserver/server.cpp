@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "clients/odbc/errors.hpp"
+#include "core/bytes.hpp"
 
 namespace penstock::sqlserver {
 namespace {
@@ -11,6 +12,9 @@ constexpr const char* database_facts = R"(
   SELECT name, USER_NAME() AS user_name, is_cdc_enabled, CHANGE_TRACKING_CURRENT_VERSION() AS version,
     snapshot_isolation_state, CAST(COLLATIONPROPERTY(collation_name, 'CodePage') AS int) AS code_page
   FROM sys.databases WHERE name = DB_NAME())";
+
+constexpr const char* recovery_fork =
+    "SELECT CAST(recovery_fork_guid AS char(36)) AS fork FROM sys.database_recovery_status WHERE database_id = DB_ID()";
 
 // The server's error numbers.
 constexpr int no_such_column = 207;
@@ -29,6 +33,11 @@ Result<Server> Server::open(const std::string& connection, const StopSignal& sto
   const Answer facts = PENSTOCK_TRY(server.ask_one(database_facts));
   server.database_ = {facts.text(0),     facts.text(1),        facts.number(2) != 0,
                       !facts.is_null(3), facts.number(4) == 1, facts.number(5)};
+  // Once is enough, since a restore ends every session. Azure SQL Database may lack the view.
+  const Result<std::vector<Answer>> forks = server.ask(recovery_fork);
+  if (!forks.ok() && forks.error().kind == Error::Kind::transient) return forks.error();
+  if (forks.ok() && !forks->empty() && !forks->front().is_null(0))
+    server.database_.recovery_fork = bytes::hash(forks->front().text(0));
   return server;
 }
 

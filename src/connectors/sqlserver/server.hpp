@@ -31,6 +31,8 @@ struct DatabaseFacts {
   bool has_tracking = false;
   bool allows_snapshots = false;
   std::int64_t code_page = 0;
+  /// A hash of the GUID that a restore to an earlier point replaces; 0 if the server does not show it.
+  std::uint64_t recovery_fork = 0;
 };
 
 /// A connection to one database of a SQL Server.

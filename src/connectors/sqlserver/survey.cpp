@@ -124,7 +124,7 @@ const Capture* SourceTable::capture_after(Moment moment) const {
 }
 
 Result<Survey> Surveyor::take() {
-  Survey survey;
+  Survey survey{.recovery_fork = server_.database().recovery_fork};
   // First, so that the rest knows of every capture and every change of columns up to then.
   const Answer latest = PENSTOCK_TRY(server_.ask_one(settings_.is_tracking() ? latest_version : latest_lsn));
   survey.latest = settings_.is_tracking() ? Moment::of_version(latest.number(0)) : latest.lsn(0);

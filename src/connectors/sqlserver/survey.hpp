@@ -68,7 +68,8 @@ struct SourceTable {
 
 /// The captured tables that the settings select.
 struct Survey {
-  Moment latest;  ///< Changes up to here can be read.
+  Moment latest;                    ///< Changes up to here can be read.
+  std::uint64_t recovery_fork = 0;  ///< As in DatabaseFacts.
   std::vector<SourceTable> tables;
   std::vector<sql::TableName> uncaptured;  ///< Tables that a pattern fits too.
   std::vector<Error> problems;             ///< Each keeps the source from running.
