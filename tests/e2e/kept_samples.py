@@ -82,4 +82,4 @@ def run_until(penstock, event="INSERT", when="NEW.owner = 'p' AND NEW.key LIKE '
     penstock.query_state(
         f"CREATE TRIGGER crash BEFORE {event} ON entries WHEN {when} BEGIN SELECT RAISE(FAIL, 'x'); END"
     )
-    penstock.once(expect=1)
+    return penstock.once(expect=1)

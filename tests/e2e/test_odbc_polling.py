@@ -11,6 +11,7 @@ import pytest
 import yaml
 from editor_client import Draft, target
 from harness import dead_letters_to, destination, wait_until
+from kept_samples import run_until
 from odbc_databases import Postgres
 from proxy import Proxy
 from source_suite import QUICK_RETRIES, slowly
@@ -374,6 +375,18 @@ def test_a_keyless_table_is_refused_or_copied_once(penstock, odbc_database, copy
     odbc_database.run("INSERT INTO t VALUES (1000)")
     penstock.once()
     assert copy.rows("SELECT id FROM t ORDER BY id") == [(number // 2,) for number in range(200)]
+
+
+def test_a_keyless_copy_sends_no_row_before_a_position_is_saved(penstock, odbc_database):
+    odbc_database.run(
+        "CREATE TABLE t (id int)", "CREATE TABLE earlier (id int PRIMARY KEY)", "INSERT INTO t VALUES (1)"
+    )
+    penstock.pipeline(odbc_database.source(tables="earlier"), destination("-"))
+    penstock.once()
+    penstock.pipeline(odbc_database.source(tables="t", keyless="copy"), destination("-"))
+    assert run_until(penstock).stdout == ""
+    penstock.query_state("DROP TRIGGER crash")
+    assert [json.loads(line)["payload"]["after"] for line in penstock.once().stdout.splitlines()] == [{"id": 1}]
 
 
 @either_way

@@ -83,6 +83,8 @@ Result<Poller::Next> Poller::step(odbc::Connection& connection, std::size_t thre
   if (!scan_) return start_poll(connection, thread);
   if (std::exchange(owes_schema_, false)) {
     add_marker(Marker::schema, batch);
+    // Only a saved mark tells the next run that a destination may have rows of this copy.
+    batch.is_awaited = manner_ == Manner::copied && !has_given_rows_;
     return Next::more;
   }
   return read_rows(batch);

@@ -75,6 +75,11 @@ class Polls : public std::enable_shared_from_this<Polls> {
     return is_done() ? Read::ended : Read::more;
   }
 
+  void acknowledge(const Mark& mark) {
+    const std::scoped_lock lock(mutex_);
+    if (awaited_.erase(mark.partition) > 0) changed_.notify_all();
+  }
+
   /// No cancel reaches a server that has gone silent, so a thread that waits for one is left behind. Should its call
   /// ever return, it finds the source ended.
   void end() {
@@ -224,13 +229,17 @@ class Polls : public std::enable_shared_from_this<Polls> {
     return listed.ok() && std::ranges::count(*listed, table, &ListedTable::name) == 0;
   }
 
-  /// False if the source ended first.
+  /// Returns once the batch is taken, or if it is awaited, durable. False if the source ended first.
   bool hand_over(Batch& batch) {
     const vitals::Rest rest;
     std::unique_lock lock(mutex_);
+    const std::string partition = batch.partition;
+    if (batch.is_awaited) awaited_.insert(partition);
     ready_.push_back(&batch);
     changed_.notify_all();
-    changed_.wait(lock, [&] { return ended_.raised() || std::ranges::count(ready_, &batch) == 0; });
+    changed_.wait(lock, [&] {
+      return ended_.raised() || (std::ranges::count(ready_, &batch) == 0 && !awaited_.contains(partition));
+    });
     return !ended_.raised();
   }
 
@@ -249,6 +258,7 @@ class Polls : public std::enable_shared_from_this<Polls> {
   std::size_t jobs_over_ = 0;
   std::size_t workers_ended_ = 0;
   std::deque<Batch*> ready_;
+  std::set<std::string> awaited_;  // Partitions.
   std::optional<Error> failure_;
   bool is_failure_reported_ = false;
   bool has_recovered_ = false;
@@ -264,6 +274,7 @@ class PollingSource final : public Source {
 
   Status open(const std::vector<Resume>& partitions) override { return polls_->open(partitions); }
   Result<Read> read(Batch& batch) override { return polls_->read(batch); }
+  void acknowledge(const Mark& mark) override { polls_->acknowledge(mark); }
 
  private:
   std::shared_ptr<Polls> polls_;
