@@ -254,19 +254,59 @@ def test_partitions_present_and_future_arrive_under_their_table(penstock, shop, 
     shop.wait_to_match(copy, "orders")
 
 
-def test_a_new_snapshot_catches_up_with_attached_detached_and_truncated_partitions(penstock, shop, copy):
+@pytest.mark.parametrize(
+    "change",
+    [
+        "TRUNCATE orders_1",
+        "DROP TABLE orders_1",
+        "ALTER TABLE orders DETACH PARTITION orders_1",
+        """CREATE TABLE orders_3 PARTITION OF orders FOR VALUES IN (3); INSERT INTO orders VALUES (3, 3, 30); COMMIT;
+           TRUNCATE orders_3""",
+    ],
+    ids=["truncate", "drop", "detach", "new"],
+)
+def test_a_table_whose_partition_lost_its_rows_is_copied_again(penstock, shop, copy, change):
+    shop.run(MONTHS)
+    to_both(penstock, shop, copy)
+    penstock.once()
+    shop.run(change)
+    assert "is copied again, since a partition was" in penstock.once().stderr
+    assert_same(shop, copy, "orders")
+    assert "copied again" not in penstock.once().stderr
+
+
+def test_a_partitions_truncate_is_noticed_while_streaming(penstock, shop, copy):
+    shop.run(MONTHS)
+    to_both(penstock, shop, copy)
+    start_streaming(penstock)
+    shop.run("TRUNCATE orders_1; INSERT INTO orders VALUES (3, 1, 30)")
+    shop.wait_to_match(copy, "orders")
+
+
+def test_with_no_snapshots_a_partitions_truncate_is_warned_of_until_the_table_is_copied(penstock, shop, copy):
+    shop.run(MONTHS)
+    to_both(penstock, shop, copy, snapshotMode="never")
+    penstock.once()
+    shop.run("INSERT INTO orders VALUES (3, 1, 30); TRUNCATE orders_1")
+    for _ in range(2):
+        assert "destinations may keep rows" in penstock.once().stderr
+    assert events(penstock) == [("create", 3)]
+    penstock("pipelines", "snapshot", "pipeline.yaml", "orders")
+    penstock.once()
+    assert_same(shop, copy, "orders")
+    assert "destinations may keep rows" not in penstock.once().stderr
+
+
+def test_a_new_snapshot_catches_up_with_an_attached_partition(penstock, shop, copy):
     shop.run(MONTHS)
     to_both(penstock, shop, copy)
     penstock.once()
     shop.run("""
         CREATE TABLE orders_3 (LIKE orders); INSERT INTO orders_3 VALUES (3, 3, 30);
-        ALTER TABLE orders ATTACH PARTITION orders_3 FOR VALUES IN (3); TRUNCATE orders_1""")
-    penstock.once()
-    assert copy.dump("orders") == ["(1,1,10)", "(2,2,20)"]
-    shop.run("ALTER TABLE orders DETACH PARTITION orders_2")
+        ALTER TABLE orders ATTACH PARTITION orders_3 FOR VALUES IN (3)""")
     penstock("pipelines", "snapshot", "pipeline.yaml", "orders")
     penstock.once()
-    assert copy.dump("orders") == ["(3,3,30)"]
+    assert copy.dump("orders") == ["(1,1,10)", "(2,2,20)", "(3,3,30)"]
 
 
 def test_a_partition_that_lacks_its_tables_full_identity_is_named(penstock, shop):

@@ -1,10 +1,12 @@
 """Snapshots of the PostgreSQL source: the hand-over to the stream, resuming, and tables that come and go."""
 
+import json
 import re
 from collections import Counter
 
 import pytest
 from harness import destination, wait_until
+from kept_samples import run_until
 from postgres_capture import (
     LARGE_TEXT,
     ORDERS,
@@ -207,6 +209,23 @@ def test_a_snapshot_that_was_read_but_not_delivered_is_not_taken_for_done(pensto
     assert copy.dump("orders") == []
     penstock.once()
     assert_same(shop, copy, "orders")
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [("", ["truncate", "snapshot"]), ("PRIMARY KEY", ["snapshot", "delete"])],
+    ids=["keyless", "keyed"],
+)
+def test_a_copy_that_saved_no_position_leaves_no_stray_row(penstock, shop, key, expected):
+    shop.run(f"{ORDERS}; CREATE TABLE notes (id int {key}); ALTER TABLE notes REPLICA IDENTITY FULL")
+    shop.run("INSERT INTO notes VALUES (1), (2)")
+    penstock.pipeline(shop.source("orders"), destination("-"))
+    penstock.once()
+    penstock.pipeline(shop.source("orders,notes"), destination("-"))
+    run_until(penstock)
+    penstock.query_state("DROP TRIGGER crash")
+    shop.run("DELETE FROM notes WHERE id = 2")
+    assert [operation(json.loads(line)) for line in penstock.once().stdout.splitlines()] == expected
 
 
 def test_a_resumed_snapshot_has_each_row_once_if_nothing_changed(penstock, shop):

@@ -178,6 +178,7 @@ class CaptureSource final : public Source {
     std::set<std::string> warnings;
     for (const Error& problem : survey.missing) warnings.insert(problem.message + " any more");
     for (const Error& problem : survey.problems) warnings.insert(problem.text());
+    for (const Error& problem : survey.outdated) warnings.insert(problem.text());
     for (const Error& problem : survey.passed_over) warnings.insert("a table is not captured yet: " + problem.text());
     for (const std::string& warning : warnings) {
       if (!warnings_.contains(warning)) log::warn(context_.id + ": " + warning);

@@ -36,6 +36,8 @@ std::string pack(const TableState& state) {
   for (const std::uint64_t number : premises.key.value_or(std::vector<std::uint64_t>())) packer.number(number);
   packer.number(premises.column_numbers.size());
   for (const auto& [name, number] : premises.column_numbers) packer.number(number).text(name);
+  packer.number(premises.partition_files.size());
+  for (const auto& [oid, file] : premises.partition_files) packer.number(oid).number(file);
   for (const Chunk& chunk : state.chunks)
     packer.number(chunk.leaf).number(chunk.file).number(chunk.first_page).number(chunk.end_page);
   return packer.take();
@@ -58,6 +60,8 @@ Result<TableState> unpack_table(std::string_view bytes) {
     const std::uint64_t number = in.number();
     premises.column_numbers[in.text()] = number;
   }
+  for (std::uint64_t count = in.number(); count > 0 && in.has_more(); --count)
+    premises.partition_files.insert({oid(), oid()});
   while (in.has_more()) state.chunks.push_back({oid(), oid(), in.number(), in.number()});
   PENSTOCK_TRY(in.finish());
   return state;
@@ -83,6 +87,9 @@ Premises Premises::of(const SourceTable& table, const Publication& publication) 
   for (const std::string& name : table.key) {
     if (premises.key) premises.key->push_back(premises.column_numbers[name]);
   }
+  if (table.is_partitioned) {
+    for (const Leaf& leaf : table.leaves) premises.partition_files[leaf.oid] = leaf.file;
+  }
   return premises;
 }
 
@@ -90,6 +97,13 @@ std::string Premises::broken_by(const Premises& now) const {
   if (publication_entry != now.publication_entry) return "it was taken out of the publication";
   if (key && now.key && key != now.key) return "its key has changed";
   return {};
+}
+
+bool Premises::may_have_lost_rows(const Premises& now) const {
+  auto expected = partition_files;
+  // A new partition's first file has the number of its OID.
+  for (const auto& [oid, file] : now.partition_files) expected.try_emplace(oid, oid);
+  return expected != now.partition_files;
 }
 
 Result<CaptureState> CaptureStore::load() const {

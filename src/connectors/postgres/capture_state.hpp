@@ -39,10 +39,14 @@ struct Premises {
   /// The numbers of the key's columns, if the log has whole rows and so does not say which they are.
   std::optional<std::vector<std::uint64_t>> key;
   std::map<std::string, std::uint64_t> column_numbers;
+  /// Each partition's file, which a truncate replaces. The log has nothing of a partition's truncate, detach or drop.
+  std::map<Oid, std::uint32_t> partition_files;
 
   static Premises of(const SourceTable& table, const Publication& publication);
-  /// Why the changes that the slot holds are no longer enough; empty if they are. Columns do not count.
+  /// Why the changes that the slot holds are no longer enough; empty if they are. Columns and partitions do
+  /// not count.
   [[nodiscard]] std::string broken_by(const Premises& now) const;
+  [[nodiscard]] bool may_have_lost_rows(const Premises& now) const;
   bool operator==(const Premises&) const = default;
 };
 

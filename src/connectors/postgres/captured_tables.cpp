@@ -38,6 +38,7 @@ Status CapturedTables::learn(std::vector<SourceTable> tables, Lsn lsn) {
     TableState& state = state_.tables.at(table.oid);
     Premises premises = Premises::of(table, publication_);
     premises.column_numbers = state.premises.column_numbers;
+    if (state.premises.may_have_lost_rows(premises)) premises.partition_files = state.premises.partition_files;
     // Until it is copied again, its changes go by what held before.
     const bool holds = state.premises.broken_by(premises).empty();
     if (!holds && described_.contains(table.oid)) continue;

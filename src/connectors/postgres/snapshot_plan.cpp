@@ -44,14 +44,6 @@ std::optional<Offset> Progress::position(const std::string& partition, std::uint
   return known != partitions_.end() && known->second.epoch == epoch ? known->second.position : std::nullopt;
 }
 
-bool Progress::has_begun(const TableState& table) const {
-  for (std::size_t index = 0; index < table.chunks.size(); ++index) {
-    const auto known = partitions_.find(table.chunk_partition(index));
-    if (known != partitions_.end() && known->second.epoch == table.epoch) return true;
-  }
-  return false;
-}
-
 bool Progress::has_finished(const TableState& table) const {
   for (std::size_t index = 0; index < table.chunks.size(); ++index) {
     if (position(table.chunk_partition(index), table.epoch) != end_of_copy) return false;
@@ -94,13 +86,13 @@ Status SnapshotPlanner::add(const SourceTable& table, std::span<const SourceColu
   const TableLayout layout = PENSTOCK_TRY(TableLayout::make(table.name, columns, table.key, types_, connection_));
   const std::uint64_t columns_hash = hash_of(columns, table.key);
 
-  const bool has_begun = resumes && progress_.has_begun(state);
+  // Even with no position saved, a destination that keeps no marks may have rows of a copy that was cut short.
   const bool lies_as_it_did =
       std::ranges::all_of(state.chunks, [&](const Chunk& chunk) { return leaf_of(table, chunk) != nullptr; });
-  if (has_begun && !table.key.empty() && columns_hash == state.columns_hash && lies_as_it_did) {
+  if (resumes && !table.key.empty() && columns_hash == state.columns_hash && lies_as_it_did) {
     state.overlap_end = snapshot_.lsn;
   } else {
-    state = {table, snapshot_.lsn, 0, epoch_, state.truncates || has_begun, columns_hash};
+    state = {table, snapshot_.lsn, 0, epoch_, state.truncates || resumes, columns_hash};
     for (const Leaf& leaf : table.leaves) {
       // Before version 14, a range of pages takes a scan of the whole table.
       const std::uint64_t count = connection_.version() < 140'000

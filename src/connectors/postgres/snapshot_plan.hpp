@@ -25,8 +25,6 @@ class Progress {
   [[nodiscard]] Offset stream_position(const SlotState& slot) const {
     return position(std::string(stream_partition), slot.epoch).value_or(Offset{slot.start});
   }
-  /// Whether any destination may have a part of the table's last snapshot.
-  [[nodiscard]] bool has_begun(const TableState& table) const;
   [[nodiscard]] bool has_finished(const TableState& table) const;
   /// Above that of every partition.
   [[nodiscard]] std::uint64_t new_epoch() const;

@@ -5,6 +5,11 @@
 #include "connectors/postgres/fitness.hpp"
 
 namespace penstock::postgres {
+namespace {
+
+constexpr const char* lost_rows = "a partition was truncated, rewritten, detached or dropped";
+
+}  // namespace
 
 bool is_captured(const TableRef& table, const CaptureState& state) {
   const auto known = state.tables.find(table.oid);
@@ -15,7 +20,8 @@ Result<Survey> Survey::take(Connection& connection, const SourceSettings& settin
   Selection selection = PENSTOCK_TRY(select_tables(connection, settings.tables));
   std::vector<SourceTable> described = PENSTOCK_TRY(describe_tables(connection, selection.tables));
   Survey survey{.publication = PENSTOCK_TRY(Publication::read(connection, settings.publication)),
-                .missing = std::move(selection.missing)};
+                .missing = std::move(selection.missing),
+                .takes_snapshots = settings.takes_snapshots()};
   survey.problems = publication_problems(survey.publication);
   const std::string user = PENSTOCK_TRY(current_user(connection));
   for (SourceTable& table : described) {
@@ -23,6 +29,12 @@ Result<Survey> Survey::take(Connection& connection, const SourceSettings& settin
     std::vector<Error> problems = capture_problems(table, survey.publication, connection.version());
     if (!is_known && settings.takes_snapshots())
       std::ranges::move(snapshot_problems(table, user), std::back_inserter(problems));
+    if (is_known && !survey.takes_snapshots &&
+        state.tables.at(table.oid).premises.may_have_lost_rows(Premises::of(table, survey.publication))) {
+      survey.outdated.push_back(
+          fatal_error("destinations may keep rows that " + table.sql_name() + " has lost, since " + lost_rows,
+                      "copy it again with `penstock pipelines snapshot`"));
+    }
     if (problems.empty()) {
       survey.tables.push_back(std::move(table));
       continue;
@@ -33,7 +45,9 @@ Result<Survey> Survey::take(Connection& connection, const SourceSettings& settin
 }
 
 std::string Survey::why_copy_again(const SourceTable& table, const CaptureState& state) const {
-  return state.tables.at(table.oid).premises.broken_by(Premises::of(table, publication));
+  const Premises& before = state.tables.at(table.oid).premises;
+  const Premises now = Premises::of(table, publication);
+  return takes_snapshots && before.may_have_lost_rows(now) ? lost_rows : before.broken_by(now);
 }
 
 bool Survey::has_news_for(const CaptureState& state) const {

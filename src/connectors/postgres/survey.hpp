@@ -15,6 +15,9 @@ struct Survey {
   std::vector<Error> problems;      ///< With a table that is named or already captured.
   std::vector<Error> missing;       ///< Names that no table has.
   std::vector<Error> passed_over;   ///< With a table that only fits a pattern.
+  /// With `snapshotMode: never`, tables whose partitions may have lost rows. Otherwise those are copied again.
+  std::vector<Error> outdated;
+  bool takes_snapshots = true;
 
   static Result<Survey> take(Connection& connection, const SourceSettings& settings, const CaptureState& state);
 
