@@ -259,7 +259,7 @@ def test_a_sql_destination_gets_a_transaction_whole_though_the_connection_drops(
         server.drop_connections()
         away.set()
 
-    server.before_fetch(30 if mode == "cdc" else 22, drop)
+    server.before_fetch(32 if mode == "cdc" else 24, drop)
     running = penstock.start(*QUICK_RETRIES)
     running.wait_for_log("retrying")
     assert away.is_set()

@@ -72,7 +72,7 @@ TEST(CaptureStore, OpensFormatVersion1) {
   changes.put("p/in/postgres", "slot", Packer().text("shop").text("7001").number(2).number(3).number(4).take());
   Packer table;
   table.number(16'400).text("sales").text("orders").number(0).number(10).number(11).number(12).number(1).number(13);
-  table.number(16'500).number(2).number(7).number(1).number(7).text("id");
+  table.number(16'500).number(2).number(7).number(1).number(7).text("id").number(1).number(16'401).number(8);
   changes.put("p/in/postgres", "table/16400", table.number(16'401).number(16'402).number(5).number(6).take());
   changes.put("p/in/postgres", "request/16400", "1");
   ASSERT_TRUE(store->commit(changes).ok());
@@ -85,7 +85,7 @@ TEST(CaptureStore, OpensFormatVersion1) {
   EXPECT_EQ(orders.table.name.label(), "sales.orders");
   EXPECT_EQ(std::tie(orders.from, orders.overlap_end, orders.epoch, orders.truncates, orders.columns_hash),
             std::tuple(10U, 11U, 12U, true, 13U));
-  EXPECT_EQ(orders.premises, (postgres::Premises{16'500, std::vector<std::uint64_t>{7}, {{"id", 7}}}));
+  EXPECT_EQ(orders.premises, (postgres::Premises{16'500, std::vector<std::uint64_t>{7}, {{"id", 7}}, {{16'401, 8}}}));
   const postgres::Chunk& chunk = orders.chunks.at(0);
   EXPECT_EQ(std::tie(chunk.leaf, chunk.file, chunk.first_page, chunk.end_page), std::tuple(16'401U, 16'402U, 5U, 6U));
   EXPECT_EQ(state.requests, std::set<postgres::Oid>{16'400});
