@@ -159,6 +159,18 @@ def test_with_no_dead_letter_queue_an_oversized_message_stops_the_run_before_it(
     assert [value.decode() for value in values(kafka.read_settled(topic))] == lines
 
 
+def test_a_stop_at_a_record_delivers_the_backlog_before_it_once(penstock, kafka):
+    topic = kafka.new_topic(20)
+    good = [keyed(b"%d" % n, b"%d" % n) for n in range(2000)]
+    penstock.write("in.jsonl", "".join(good) + keyed(b"key", b"x" * 60_000))
+    size = {"sdk.batch.size": 1000}
+    out = kafka.destination(topic, format="lines", batchBytes=50_000, **size)
+    penstock.pipeline(source("in.jsonl", format="opencdc", **size), out)
+    for _ in range(2):
+        assert "in.jsonl:2001" in penstock.once(expect=1).stderr
+        assert sorted(map(int, values(kafka.read(topic)))) == list(range(2000))
+
+
 def test_a_letter_too_large_for_a_kafka_queue_stops_the_run(penstock, kafka):
     penstock.write("in.txt", text(["x" * 6000]))
     queue = dead_letters_to("") | {"plugin": "kafka"}

@@ -55,7 +55,9 @@ class KafkaDestination final : public Destination, public Pipelined {
     const bool has_work =
         !outgoing_.empty() || std::ranges::any_of(marks, [](const auto& each) { return each.second.retired; });
     Status status = !has_work ? Status() : transactions_ ? write_transaction(marks) : write_plainly(marks);
-    if (status.ok()) marks_.accept(marks, has_work);
+    // The marks of a write in flight are kept for a stop, which no `sync` precedes.
+    const bool keeps_marks = is_in_flight_ && !deliveries.empty() && !deliveries.back().is_inside_transaction;
+    if (status.ok()) marks_.accept(marks, has_work && !keeps_marks);
     is_writing_ = !status.ok() && status.error().kind == Error::Kind::transient;
     return status;
   }
@@ -145,11 +147,20 @@ class KafkaDestination final : public Destination, public Pipelined {
 
       if (status.error().kind == Error::Kind::transient) return status;
       outgoing_.resize(static_cast<std::size_t>(own));
-      Status refusal = context_.refuse(delivery, record, status.error());
-      is_stopping_ = is_stopping_ || !refusal.ok();
-      PENSTOCK_TRY(std::move(refusal));
+      if (const Status refusal = context_.refuse(delivery, record, status.error()); !refusal.ok())
+        return stop_at(refusal.error());
     }
     return {};
+  }
+
+  /// If the refused record is the first of its write, no other write follows to complete the one in flight.
+  Error stop_at(const Error& refusal) {
+    is_stopping_ = true;
+    unsent_ = {};
+    if (!is_in_flight_) return refusal;
+    if (const Status landed = write_plainly(marks_.with({})); !landed.ok())
+      log::warn(context_.id + ": " + landed.error().message);
+    return refusal;
   }
 
   Status add(std::span<const Message> messages, std::string_view table) {
@@ -268,8 +279,8 @@ class KafkaDestination final : public Destination, public Pipelined {
       if (is_stopping_ || mark.retired) save_mark(changes, context_.state_owner, mark);
     }
     // Each partition's share is a request of its own, and under a backlog the next write is near.
-    is_in_flight_ =
-        sending.ok() && changes.empty() && outgoing_.size() >= backlog_messages && producer_->has_thin_batches();
+    is_in_flight_ = sending.ok() && !is_stopping_ && changes.empty() && outgoing_.size() >= backlog_messages &&
+                    producer_->has_thin_batches();
     if (!is_in_flight_) PENSTOCK_TRY(producer_->flush());
     PENSTOCK_TRY(std::move(sending));
     return changes.empty() ? Status() : context_.state.commit(changes);
