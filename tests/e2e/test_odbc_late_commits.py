@@ -5,9 +5,12 @@ SQL Server, Db2 and Oracle are stand-ins, unless a real server is named.
 
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 from harness import wait_until
+from odbc_databases import Postgres
+from postgres_server import Database
 from sqlserver_database import REAL, mssql
 from stand_ins import StandIn
 from stand_ins.db2 import Db2
@@ -205,6 +208,23 @@ def test_a_postgres_standby_needs_a_delay(penstock, new_server):
     port = standby_of(new_server, database.server).port
     connection = f"Driver={{PostgreSQL Unicode}};Server=127.0.0.1;Port={port};UID=postgres;Database={database.name}"
     assert_needs_a_delay(penstock, VendorDatabase(connection), "read the primary", tables="t")
+
+
+def test_a_postgres_standby_shows_a_commit_between_an_open_transaction_and_a_later_one(penstock, new_server):
+    primary = new_server(autovacuum="off").new_database()
+    primary.run(f"{TABLE}; INSERT INTO t VALUES (1, 1)")
+    standby = standby_of(new_server, primary.server, log_statement="all")
+    penstock.pipeline(Postgres(Database(standby, primary.name)).source(tables="t", interval="20ms", delay=0), OUT)
+    running = penstock.start()
+    with primary.connect(autocommit=False) as oldest, primary.connect(autocommit=False) as middle:
+        oldest.execute("SELECT txid_current()")
+        middle.execute("INSERT INTO t VALUES (3, 3)")
+        primary.run("INSERT INTO t VALUES (2, 2)")
+        wait_for_ids(penstock, running, [1, 2])
+        log = Path(standby.folder) / "log"
+        wait_until(lambda: log.read_text().rpartition('"public"."t"')[2].count("txid_current_snapshot") >= 10)
+        middle.commit()
+        wait_for_ids(penstock, running, [1, 2, 3])
 
 
 @pytest.mark.parametrize(

@@ -68,7 +68,10 @@ Result<Lsn> settled_lsn(Connection& connection, const StopSignal& stop) {
 }
 
 Result<std::string> commit_stamp(Connection& connection) {
-  return PENSTOCK_TRY(connection.run("SELECT pg_current_snapshot()")).front().text(0);
+  // A standby's snapshot lists no open transactions, and so stays the same when most of them end.
+  const Rows rows = PENSTOCK_TRY(connection.run(
+      "SELECT concat(pg_current_snapshot(), ' ', CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() END)"));
+  return rows.front().text(0);
 }
 
 std::string sql_to_drop_slot(const std::string& name) {

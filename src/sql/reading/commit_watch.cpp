@@ -10,7 +10,10 @@ namespace {
 /// Its answer differs after any commit of another session, be it of rows or of the catalogue.
 std::string_view stamp_query(odbc::Vendor vendor) {
   switch (vendor) {
-    case odbc::Vendor::postgresql: return "SELECT txid_current_snapshot()::text AS stamp";
+    case odbc::Vendor::postgresql:
+      // A standby's snapshot lists no open transactions, and so stays the same when most of them end.
+      return "SELECT concat(txid_current_snapshot(), ' ', "
+             "CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn() END) AS stamp";
     case odbc::Vendor::sqlite: return "SELECT data_version + 0 AS stamp FROM pragma_data_version";
     default: return {};
   }
