@@ -1,8 +1,8 @@
 """The `postgres` destination: what happens to the rows that a table refuses."""
 
 import pytest
-from harness import dead_letters_to, destination, processor, source
-from postgres_writing import ITEMS, KEEP_GOING, change, create, deliver, refused
+from harness import dead_letters_to, destination, processor, source, wait_until
+from postgres_writing import ITEMS, KEEP_GOING, change, create, deliver, prepare, refused
 
 
 def test_a_bad_key_change_leaves_the_old_row_even_if_its_new_key_is_replaced(penstock, copy):
@@ -55,6 +55,24 @@ def test_a_row_that_fails_among_those_of_other_tables_is_blamed_on_its_own(penst
         [(1,), (7,)],
         [(2,), (5,), (8,)],
     ]
+
+
+@pytest.mark.parametrize("way", ["insert", "upsert", "update"])
+def test_a_column_that_is_narrowed_during_a_run_rounds_nothing(penstock, copy, way):
+    copy.run("CREATE TABLE t (id int PRIMARY KEY, a text, n numeric(10,3))")
+    prepare(penstock, copy, [create(1, a="x", n=1)], KEEP_GOING)
+    running = penstock.start()
+    wait_until(lambda: copy.dump("t") == ["(1,x,1.000)"])
+    copy.run("ALTER TABLE t ALTER n TYPE numeric(10,1)")
+    too_fine = {
+        "insert": change("create", None, {"id": 2, "a": "x", "n": 1.125}),
+        "upsert": change("update", 1, {"id": 1, "a": "x", "n": 1.125}),
+        "update": change("update", 1, {"id": 1, "n": 1.125}, unknown=["a"]),
+    }
+    penstock.append("in.jsonl", too_fine[way] + create(3, a="x", n=3))
+    wait_until(lambda: "(3,x,3.0)" in copy.dump("t"), lambda: running.stderr)
+    assert copy.dump("t") == ["(1,x,1.0)", "(3,x,3.0)"]
+    wait_until(lambda: "would lose digits" in refused(penstock).get(2, ""))
 
 
 UNFIT = [

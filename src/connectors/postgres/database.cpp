@@ -63,8 +63,12 @@ class Database final : public sql::Database {
     if (cause.kind == Error::Kind::transient || !session_.connection().run(undo).ok()) session_.disconnect();
   }
 
-  Status set_savepoint() override { return session_.run("SAVEPOINT part").take_status(); }
+  Status set_savepoint() override {
+    written_.clear();
+    return session_.run("SAVEPOINT part").take_status();
+  }
   Status release_savepoint(bool roll_back) override {
+    if (!roll_back) PENSTOCK_TRY(check_written());
     return session_.run(roll_back ? "ROLLBACK TO part; RELEASE part" : "RELEASE part").take_status();
   }
   Status check_deferred() override {
@@ -111,6 +115,7 @@ class Database final : public sql::Database {
   }
 
   Status alter(const Target& target, const Alteration& alteration) override {
+    PENSTOCK_TRY(check_written());
     return session_.run(dialect_.sql_for(target, alteration)).take_status();
   }
   Status save_origin(const Target& target, const std::string& origin) override {
@@ -121,27 +126,22 @@ class Database final : public sql::Database {
   }
 
   Status load(const Target& target, RowSpan rows) override {
-    // A COPY takes three round trips, with the check that follows it.
+    // A COPY takes two round trips.
     constexpr std::size_t rows_worth_copying = 16;
-    if (rows.size() < rows_worth_copying) return rows_.insert(table_of(target), rows);
-    PENSTOCK_TRY(rows_.load(table_of(target), rows));
-    // A binary COPY names no types, so a column that has become an integer would take a date's bytes for one. The
-    // table is now locked against such a change.
-    if (!PENSTOCK_TRY(was_altered(session_.connection(), table_of(target)))) return {};
-    return transient_error("its columns were altered, so they are read again");
+    return rows.size() < rows_worth_copying ? rows_.insert(to_write(target), rows) : rows_.load(to_write(target), rows);
   }
   Status upsert(const Target& target, const sql::ColumnSet& key, RowSpan rows) override {
-    return rows_.upsert(table_of(target), key, rows);
+    return rows_.upsert(to_write(target), key, rows);
   }
   Status insert_missing(const Target& target, const sql::ColumnSet& key, RowSpan rows) override {
-    return rows_.insert_missing(table_of(target), key, rows);
+    return rows_.insert_missing(to_write(target), key, rows);
   }
   Result<std::uint64_t> update(const Target& target, RowSpan keys, RowSpan rows) override {
-    return rows_.update(table_of(target), keys, rows);
+    return rows_.update(to_write(target), keys, rows);
   }
-  Status remove(const Target& target, RowSpan keys) override { return rows_.remove(table_of(target), keys); }
+  Status remove(const Target& target, RowSpan keys) override { return rows_.remove(to_write(target), keys); }
   Status remove_one_each(const Target& target, RowSpan rows) override {
-    return rows_.remove_one_each(table_of(target), rows);
+    return rows_.remove_one_each(to_write(target), rows);
   }
 
   /// TRUNCATE would lock readers out, and show an empty table to those with an older snapshot.
@@ -157,6 +157,17 @@ class Database final : public sql::Database {
 
  private:
   [[nodiscard]] const TargetTable& table_of(const Target& target) const { return tables_.at(target.name); }
+  const TargetTable& to_write(const Target& target) { return **written_.insert(&table_of(target)).first; }
+
+  /// Values were fitted to the columns as they were described. One that has been retyped since would round them, or in
+  /// a binary COPY take a date's bytes for an integer. Writing has locked the tables against a later change.
+  Status check_written() {
+    if (written_.empty()) return {};
+    const TargetTable* const altered = PENSTOCK_TRY(find_altered(session_.connection(), std::exchange(written_, {})));
+    if (altered == nullptr) return {};
+    return transient_error("its columns were altered, so they are read again")
+        .within("table " + quoted(altered->target.name.label()));
+  }
 
   Status connect() {
     session_.disconnect();
@@ -204,6 +215,7 @@ class Database final : public sql::Database {
   RowStatements rows_{session_};
   TypeCatalog types_;
   std::map<sql::TableName, TargetTable> tables_;
+  std::set<const TargetTable*> written_;  // Since the savepoint, and not yet checked.
   Dialect dialect_{0};
   int backend_id_ = 0;
   bool will_commit_ = true;

@@ -25,6 +25,12 @@ constexpr const char* list_columns = R"(
   SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated <> '', attidentity = 'a'
   FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
 
+/// For each table in turn, what `layout_of` makes of its columns.
+constexpr const char* list_layouts = R"(
+  SELECT (SELECT string_agg(concat_ws(' ', attnum, atttypid, atttypmod), ', ' ORDER BY attnum)
+          FROM pg_catalog.pg_attribute WHERE attrelid = given.id AND attnum > 0 AND NOT attisdropped)
+  FROM unnest($1::oid[]) WITH ORDINALITY AS given(id, place) ORDER BY place)";
+
 /// Those that ON CONFLICT can use.
 constexpr const char* list_unique_keys = R"(
   SELECT indexrelid, indkey[place] FROM pg_catalog.pg_index, generate_series(0, indnkeyatts - 1) place
@@ -37,8 +43,15 @@ std::string layout_of(const Rows& columns) {
 
 }  // namespace
 
-Result<bool> was_altered(Connection& connection, const TargetTable& table) {
-  return layout_of(PENSTOCK_TRY(connection.run_often(list_columns, {std::to_string(table.oid)}))) != table.layout;
+Result<const TargetTable*> find_altered(Connection& connection, const std::set<const TargetTable*>& tables) {
+  const std::string oids = array_of(tables, [](const TargetTable* table) { return std::to_string(table->oid); });
+  const Rows layouts = PENSTOCK_TRY(connection.run_often(list_layouts, {oids}));
+  Rows::Row row = layouts.front();
+  for (const TargetTable* table : tables) {
+    if (row[0] != table->layout) return table;
+    ++row;
+  }
+  return nullptr;
 }
 
 Result<bool> may_have_rows(Connection& connection, const std::string& sql_name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "connectors/postgres/types.hpp"
@@ -26,8 +27,8 @@ struct TargetTable {
 
 /// True also if we may not see them all.
 Result<bool> may_have_rows(Connection& connection, const std::string& sql_name);
-/// Whether its columns are no longer as they were described.
-Result<bool> was_altered(Connection& connection, const TargetTable& table);
+/// One of them whose columns are no longer as they were described, or null.
+Result<const TargetTable*> find_altered(Connection& connection, const std::set<const TargetTable*>& tables);
 /// Knows nothing of who wrote the table.
 Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeCatalog& types,
                                                    const sql::TableName& name);
