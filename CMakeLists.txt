@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(penstock VERSION 0.1.0 LANGUAGES CXX)
 
 option(PENSTOCK_TESTS "Define the targets unit_tests and stand_in_odbc" OFF)
+option(PENSTOCK_UNITY "Compile each folder of src as one unit" ON)
 set(PENSTOCK_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined or thread")
 set(PENSTOCK_RDKAFKA "" CACHE PATH "Where another librdkafka than the system's is installed")
 
@@ -35,6 +36,21 @@ if(PENSTOCK_SANITIZE)
   add_link_options(-fsanitize=${PENSTOCK_SANITIZE})
 endif()
 
+# Most of a file's time goes into the headers that it shares with its neighbours, so a folder is compiled as one unit.
+# A name that is private to a file must therefore be unique in its folder.
+function(group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${PENSTOCK_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${CMAKE_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+  # GCC takes the files of a unit for headers.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+endfunction()
+
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
 find_package(simdjson REQUIRED)
@@ -50,6 +66,7 @@ include(cmake/rdkafka.cmake)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(penstock_objects OBJECT ${library_sources})
+group_by_folder(penstock_objects)
 target_include_directories(penstock_objects PUBLIC src)
 target_link_libraries(penstock_objects PUBLIC
                       PkgConfig::SYSTEM_LIBRARIES ${CCTZ} ${RDKAFKA} Threads::Threads fmt::fmt simdjson::simdjson)
@@ -91,6 +108,7 @@ set_source_files_properties(src/server/assets.cpp PROPERTIES OBJECT_DEPENDS ${pa
 
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(penstock ${command_sources})
+group_by_folder(penstock)
 target_compile_definitions(penstock PRIVATE PENSTOCK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(penstock PRIVATE penstock_objects)
 include(cmake/install.cmake)

@@ -42,14 +42,14 @@ ExitCode print_letters(const DlqRequest& request, JsonObject (*to_json)(const St
   });
 }
 
-std::string summary_text(const StoredLetter& stored) {
+std::string letter_summary(const StoredLetter& stored) {
   return fmt::format("{:<5} {}  {}  {}\n      {}\n", stored.id, stored.failed_at, printable(stored.letter.step),
                      printable(stored.letter.place), printable(stored.letter.reason));
 }
 
 std::string letter_text(const StoredLetter& stored) {
   const std::optional<std::string>& original = stored.letter.original;
-  return summary_text(stored) + "      record:   " + printable(shown_record(stored.letter.record)) + "\n" +
+  return letter_summary(stored) + "      record:   " + printable(shown_record(stored.letter.record)) + "\n" +
          (original ? "      original: " + printable(*original) + "\n" : "");
 }
 
@@ -124,7 +124,7 @@ void print_report(const ReplayReport& report) {
 
 }  // namespace
 
-ExitCode list_letters(const DlqRequest& request) { return print_letters(request, letter_summary_json, summary_text); }
+ExitCode list_letters(const DlqRequest& request) { return print_letters(request, letter_summary_json, letter_summary); }
 
 ExitCode show_letters(const DlqRequest& request) { return print_letters(request, letter_json, letter_text); }
 

@@ -62,16 +62,16 @@ void report_end(const SourcePreview& source, const PreviewOptions& options) {
 }
 
 /// A failure stays on the stream, and is reported at exit.
-void print(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stdout); }
+void write_to_stdout(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stdout); }
 
 void print_json(std::span<const PipelinePlan> plans, std::span<const Preview> previews,
                 const Diagnostics& diagnostics) {
-  print(R"({"pipelines":[)");
+  write_to_stdout(R"({"pipelines":[)");
   for (std::size_t index = 0; index < plans.size(); ++index) {
-    if (index > 0) print(",");
-    write_preview_json(plans[index].id, previews[index], SdcFields::given, print);
+    if (index > 0) write_to_stdout(",");
+    write_preview_json(plans[index].id, previews[index], SdcFields::given, write_to_stdout);
   }
-  print(R"(],"diagnostics":)" + diagnostics_json(diagnostics) + "}\n");
+  write_to_stdout(R"(],"diagnostics":)" + diagnostics_json(diagnostics) + "}\n");
 }
 
 }  // namespace
@@ -98,7 +98,7 @@ ExitCode show_preview(const PreviewRequest& request) {
     }
     for (const SourcePreview& source : preview->sources) {
       for (std::size_t index = 0; !request.json && index < source.traces.size(); ++index)
-        print(trace_text(source, index, style));
+        write_to_stdout(trace_text(source, index, style));
       std::ignore = std::fflush(stdout);
       report_end(source, *options);
       if (source.error) code = ExitCode::failed;

@@ -26,7 +26,7 @@ struct ActualFailure {
   std::string message;
 };
 
-struct Outcome {
+struct Findings {
   std::vector<std::vector<Arrival>> arrivals;  // By destination.
   std::vector<ActualFailure> failures;
 };
@@ -35,12 +35,12 @@ struct Outcome {
 class Trial {
  public:
   Trial(const PipelinePlan& plan, std::size_t batch_records) : plan_(plan), batch_records_(batch_records), flow_(plan) {
-    outcome_.arrivals.resize(plan.destinations.size());
+    findings_.arrivals.resize(plan.destinations.size());
   }
 
-  Outcome run(const TestCase& test) && {
+  Findings run(const TestCase& test) && {
     for (const TestData& input : test.inputs) input.form == Form::text ? feed_text(input) : feed_records(input);
-    return std::move(outcome_);
+    return std::move(findings_);
   }
 
  private:
@@ -52,7 +52,7 @@ class Trial {
       reader.take(batch_, batch_.values.map({}), batch_records_, Framer::More::none);
       run_batch(input.connector);
     } while (!reader.needs_bytes() && !reader.failure());
-    if (reader.failure()) outcome_.failures.push_back({0, source.full_id, reader.failure()->text()});
+    if (reader.failure()) findings_.failures.push_back({0, source.full_id, reader.failure()->text()});
   }
 
   void feed_records(const TestData& input) {
@@ -76,7 +76,7 @@ class Trial {
       collect(destination, failures);
     }
     std::ranges::stable_sort(failures, {}, &ActualFailure::origin);
-    std::ranges::move(failures, std::back_inserter(outcome_.failures));
+    std::ranges::move(failures, std::back_inserter(findings_.failures));
     batch_.clear();
   }
 
@@ -96,7 +96,7 @@ class Trial {
       const std::string header = encoder->layout() ? encoder->layout()->header : "";
       const bool shows_header = std::exchange(headers_[destination], header) != header && is_utf8(header);
       const Record plain = opencdc::with_extensions_in_metadata(record, batch_.values);
-      outcome_.arrivals[destination].push_back(
+      findings_.arrivals[destination].push_back(
           {(shows_header ? header : "") + text, to_json(record_as_map(plain, batch_.values)), to_json(plain.image())});
     }
   }
@@ -105,7 +105,7 @@ class Trial {
   std::size_t batch_records_;
   Flow flow_;
   Batch batch_;
-  Outcome outcome_;
+  Findings findings_;
   std::map<std::size_t, std::unique_ptr<Encoder>> encoders_;
   std::map<std::size_t, std::string> headers_;
 };
@@ -178,13 +178,13 @@ std::optional<Difference> compare_failures(const std::vector<ExpectedFailure>& e
                     describe(got, actual.end())};
 }
 
-std::vector<Difference> compare(const PipelinePlan& plan, const TestCase& test, const Outcome& outcome) {
+std::vector<Difference> compare(const PipelinePlan& plan, const TestCase& test, const Findings& findings) {
   std::vector<Difference> differences;
-  if (const auto difference = compare_failures(test.failures, outcome.failures)) differences.push_back(*difference);
+  if (const auto difference = compare_failures(test.failures, findings.failures)) differences.push_back(*difference);
   for (std::size_t index = 0; index < plan.destinations.size(); ++index) {
     const auto given = std::ranges::find(test.outputs, index, &TestData::connector);
     const auto difference = compare_output(plan.destinations[index].id,
-                                           given == test.outputs.end() ? TestData() : *given, outcome.arrivals[index]);
+                                           given == test.outputs.end() ? TestData() : *given, findings.arrivals[index]);
     if (difference) differences.push_back(*difference);
   }
   return differences;

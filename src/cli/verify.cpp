@@ -17,7 +17,7 @@ std::string_view name_of(RowDifference::Kind kind) {
   return std::array{"missing", "extra", "changed"}[static_cast<std::size_t>(kind)];
 }
 
-std::string as_json(const TableVerdict& table) {
+std::string verdict_json(const TableVerdict& table) {
   const std::string differences = json_array(table.rows.found, [](const RowDifference& each) {
     return fmt::format(R"({{"kind":"{}","key":{},"copies":{},"columns":{}}})", name_of(each.kind),
                        json_string(each.key), each.copies, json_array(each.columns, json_string));
@@ -69,7 +69,7 @@ ExitCode run_verify(const std::vector<PipelinePlan>& plans, std::size_t limit, b
   const bool matches = all.failures.empty() && std::ranges::all_of(all.tables, &TableVerdict::matches);
   if (json) {
     fmt::print("{{\"matches\":{},\"tables\":{},\"failures\":{},\"notes\":{}}}\n", matches,
-               json_array(all.tables, as_json), json_array(all.failures, json_string),
+               json_array(all.tables, verdict_json), json_array(all.failures, json_string),
                json_array(all.notes, json_string));
   } else {
     for (const TableVerdict& table : all.tables) print(table, limit);

@@ -24,7 +24,7 @@ constexpr auto payload_parts = std::to_array<RootName>({{"Before", Root::before}
 /// Keeps a reference's recursion as shallow as any value's.
 constexpr std::size_t max_steps = 512;
 
-Result<std::string_view> take_name(std::string_view& rest) {
+Result<std::string_view> take_member_name(std::string_view& rest) {
   const auto in_name = [](char byte) { return is_ascii_word(byte) || !is_ascii(byte); };
   const std::string_view name(rest.begin(), std::ranges::find_if_not(rest, in_name));
   if (name.empty() || is_digit(name.front())) {
@@ -50,7 +50,7 @@ Result<std::vector<std::string_view>> split_steps(std::string_view rest) {
   while (!rest.empty()) {
     if (steps.size() == max_steps) return config_error("it has over " + std::to_string(max_steps) + " steps");
     if (consume_prefix(rest, ".")) {
-      steps.push_back(PENSTOCK_TRY(take_name(rest)));
+      steps.push_back(PENSTOCK_TRY(take_member_name(rest)));
     } else if (steps.empty()) {
       return config_error("it must start with a dot", "write it like .Payload.After.name");
     } else if (consume_prefix(rest, "[\"")) {

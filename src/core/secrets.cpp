@@ -16,7 +16,6 @@
 namespace penstock {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 /// Hiding every `1` or `no` would garble messages and, by the gaps, reveal the value all the same.
 constexpr std::size_t min_secret_size = 4;
 

@@ -10,6 +10,7 @@
 
 namespace penstock {
 
+inline constexpr std::size_t npos = std::string_view::npos;
 inline constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 inline bool is_ascii(char byte) { return static_cast<unsigned char>(byte) < 0x80; }

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/secrets.hpp"
+#include "engine/shown_value.hpp"
 #include "formats/opencdc/envelope.hpp"
 
 namespace penstock {
@@ -16,22 +16,12 @@ constexpr auto cost_of_byte = 5us;
 constexpr auto most_saved = 1s;
 constexpr std::size_t max_queued_bytes = std::size_t{1} << 20;
 
-/// Before the value is JSON, in which escapes and base64 would disguise a secret.
-Value without_secrets(Value value, ValuePool& values) {
-  if (value.is_text_or_bytes()) {
-    const std::string_view hidden = values.arena().copy(hide_registered_secrets(value.chars()));
-    return value.is(Type::text) ? Value::of_text(hidden) : Value::of_bytes(hidden);
-  }
-  if (!value.is(Type::map) && !value.is(Type::list)) return value;
-  std::vector<Value> items;
-  items.reserve(value.items().size());
-  for (const Value item : value.items()) items.push_back(without_secrets(item, values));
-  return value.is(Type::map) ? values.map(value.shape(), items) : values.list(items);
-}
-
 std::optional<std::string> sample_of(Record record, ValuePool& values) {
-  for (Value* part : {&record.position, &record.metadata, &record.key, &record.before, &record.after})
-    *part = without_secrets(*part, values);
+  for (Value* part : {&record.position, &record.metadata, &record.key, &record.before, &record.after}) {
+    const Result<Value> safe = without_secrets(*part, values);
+    if (!safe.ok()) return std::nullopt;
+    *part = *safe;
+  }
   thread_local opencdc::EnvelopeWriter envelope;
   Buffer json;
   if (!envelope.write(record, values, json).ok()) return std::nullopt;

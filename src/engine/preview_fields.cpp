@@ -40,9 +40,9 @@ Value counterpart(Value container, std::size_t member, Value other) {
   return index < other.items().size() ? other.items()[index] : Value::missing();
 }
 
-class Comparison {
+class FieldComparison {
  public:
-  explicit Comparison(ValuePool& values) : values_(values) {}
+  explicit FieldComparison(ValuePool& values) : values_(values) {}
 
   void add_part(RecordPart part, Value old, Value now) {
     part_ = part;
@@ -116,7 +116,7 @@ Change AttributeChange::change() const {
 }
 
 std::vector<FieldChange> compare_records(const Record& input, const Record& output, ValuePool& values) {
-  Comparison comparison(values);
+  FieldComparison comparison(values);
   for (std::size_t part = 0; part < part_members.size(); ++part)
     comparison.add_part(static_cast<RecordPart>(part), input.*part_members[part], output.*part_members[part]);
   return std::move(comparison).take();

@@ -3,11 +3,11 @@
 #include <array>
 
 #include "core/base64.hpp"
-#include "core/field_attributes.hpp"
 #include "core/json_writer.hpp"
 #include "core/secrets.hpp"
 #include "core/text.hpp"
 #include "engine/preview_fields.hpp"
+#include "engine/shown_value.hpp"
 #include "formats/sdc/field_writer.hpp"
 
 namespace penstock {
@@ -17,23 +17,6 @@ constexpr auto role_names = std::to_array<std::string_view>({"source", "processo
 constexpr auto outcome_names =
     std::to_array<std::string_view>({"passed", "filtered", "skippedByTables", "skippedByCondition", "failed"});
 constexpr auto end_names = std::to_array<std::string_view>({"limit", "ended", "timedOut", "failed"});
-
-Result<Value> without_secrets(Value value, ValuePool& values) {
-  for (const FieldAttribute& attribute : field_attributes(value, values)) {
-    const std::string safe = hide_registered_secrets(attribute.value);
-    if (safe != attribute.value) value = PENSTOCK_TRY(with_attribute(value, {attribute.name, safe}, values));
-  }
-  if (is_container(value)) {
-    std::vector<Value> items;
-    for (const Value item : value.items()) items.push_back(PENSTOCK_TRY(without_secrets(item, values)));
-    return (value.is(Type::map) ? values.map(value.shape(), items) : values.list(items)).annotated(value.annotation());
-  }
-  const std::string text = plain_text(value, values);
-  const std::string safe = hide_registered_secrets(text);
-  if (safe == text) return value;
-  const Value hidden = value.is(Type::bytes) ? values.copy_bytes(safe) : values.copy_text(safe);
-  return value.is_text_or_bytes() ? hidden.annotated(value.annotation()) : hidden;
-}
 
 /// A preview is some hundred times the size of its records, so it is written in one pass and handed on in pieces.
 class PreviewWriter {

@@ -13,6 +13,8 @@
 namespace penstock::expr {
 namespace {
 
+using Kind = DeclaredType::Kind;
+
 std::vector<void (*)(Library&)>& declarers(Language language) {
   static std::array<std::vector<void (*)(Library&)>, 2> all;
   return all[static_cast<std::size_t>(language)];
@@ -29,7 +31,6 @@ class Call final : public Node {
   Call(const Function& function, std::vector<NodePtr> arguments, std::vector<Prepared> slots)
       : function_(function), arguments_(std::move(arguments)), slots_(std::move(slots)) {
     std::ranges::transform(arguments_, std::back_inserter(constants_), &Node::constant);
-    using Kind = DeclaredType::Kind;
     const Kind kind = function.is_rounding ? Call::type({}).kind : Kind::real;
     wants_exact_ = kind == Kind::undeclared || kind == Kind::decimal || (kind >= Kind::tinyint && kind <= Kind::bigint);
   }

@@ -7,7 +7,7 @@
 namespace penstock {
 namespace {
 
-const std::vector<std::string> keys{"plugin", "settings", "window-size", "window-nack-threshold"};
+const std::vector<std::string> queue_keys{"plugin", "settings", "window-size", "window-nack-threshold"};
 
 void read_window(const Members& members, DeadLetterPlan& plan, Diagnostics& diagnostics) {
   const std::optional<std::size_t> size = members.count("window-size", plan.window_size);
@@ -28,7 +28,7 @@ void read_dead_letter_queue(const Members& pipeline, Version version, PipelineDr
   const Node* node = pipeline.find("dead-letter-queue", Node::Kind::map);
   if (node == nullptr) return;
   version.warn_if_newer(node, {1, 1}, diagnostics);
-  const Members members(*node, "dead-letter queue", keys, diagnostics);
+  const Members members(*node, "dead-letter queue", queue_keys, diagnostics);
   read_window(members, draft.plan.dead_letters, diagnostics);
 
   const Node* plugin = members.text("plugin");

@@ -14,8 +14,6 @@
 namespace penstock::yaml {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_same(const Node& left, const Node& right);
 
 bool is_same_entry(const Node& left, const Node& right) { return left.key == right.key && is_same(left, right); }

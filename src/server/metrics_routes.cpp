@@ -19,8 +19,8 @@ struct Family {
 };
 
 constexpr Family info{"conduit_info", "gauge", "The version of Penstock."};
-constexpr Family pipelines{"conduit_pipelines", "gauge", "Pipelines by status."};
-constexpr Family status{"conduit_pipeline_status", "gauge", "1 running, 2 stopped, 3 degraded, 4 recovering."};
+constexpr Family pipeline_count{"conduit_pipelines", "gauge", "Pipelines by status."};
+constexpr Family pipeline_status{"conduit_pipeline_status", "gauge", "1 running, 2 stopped, 3 degraded, 4 recovering."};
 constexpr Family recoveries{"pipeline_recovering_count", "counter", "Passing faults that were waited out."};
 constexpr Family connectors{"conduit_connectors", "gauge", "Connectors by type."};
 constexpr Family processors{"conduit_processors", "gauge", "Processors by plugin."};
@@ -35,7 +35,8 @@ constexpr Family pipeline_time{"conduit_pipeline_execution_duration_seconds", "h
                                "The time from reading a record to writing it."};
 constexpr Family processor_time{"conduit_processor_execution_duration_seconds", "histogram",
                                 "The time to process a record."};
-constexpr Family lag{"penstock_pipeline_lag_seconds", "gauge", "The age of the oldest record that is not yet written."};
+constexpr Family pipeline_lag{"penstock_pipeline_lag_seconds", "gauge",
+                              "The age of the oldest record that is not yet written."};
 constexpr Family waiting{"penstock_pipeline_wait_seconds", "gauge",
                          "The longest that a batch or call has been under way."};
 constexpr Family standby{"penstock_pipeline_standby", "gauge", "1 while it waits for a seat, 0 while it is active."};
@@ -145,7 +146,7 @@ void add_run(Exposition& out, const std::string& name, const Listed& listed) {
 void add_vitals(Exposition& out, const std::string& name, const Listed& listed) {
   const Labels::value_type pipeline{"pipeline_name", name};
   out.add(standby, {pipeline}, listed.run->is_standby ? 1 : 0);
-  out.add(lag, {pipeline}, Meter::Seconds(listed.run->meters->lag()).count());
+  out.add(pipeline_lag, {pipeline}, Meter::Seconds(listed.run->meters->lag()).count());
   out.add(waiting, {pipeline}, Meter::Seconds(listed.longest_wait).count());
   for (const Meter& source : listed.run->meters->sources) {
     for (auto& [gauge, value, labels] : vitals::Readings::of(source.component.full_id)) {
@@ -169,7 +170,7 @@ void add_totals(Exposition& out, const std::vector<Listed>& all) {
     for (const ComponentOutline& component : listed.outline->components)
       ++(component.is_processor() ? by_plugin[component.plugin()] : by_type[component.text("type")]);
   }
-  for (const auto& [name, count] : by_status) out.add(pipelines, {{"status", name}}, count);
+  for (const auto& [name, count] : by_status) out.add(pipeline_count, {{"status", name}}, count);
   for (const auto& [name, count] : by_type) out.add(connectors, {{"type", name}}, count);
   for (const auto& [name, count] : by_plugin) out.add(processors, {{"type", name}}, count);
 }
@@ -196,7 +197,7 @@ Result<Reply> metrics(Fleet& fleet, const std::string& version, const Call& /*ca
   for (const Listed& listed : all) {
     // Two series must not have the same labels.
     const std::string name = name_uses[listed.name()] > 1 ? listed.id : listed.name();
-    out.add(status, {{"pipeline_name", name}}, static_cast<int>(listed.condition));
+    out.add(pipeline_status, {{"pipeline_name", name}}, static_cast<int>(listed.condition));
     if (listed.run) add_run(out, name, listed);
     if (listed.is_running()) add_vitals(out, name, listed);
   }

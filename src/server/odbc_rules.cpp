@@ -12,8 +12,6 @@
 namespace penstock::server {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 struct Keyword {
   std::string name;  ///< In lower case.
   std::string value;

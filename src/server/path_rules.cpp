@@ -13,7 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::size_t npos = std::string_view::npos;
 constexpr std::string_view wildcards = "*?[";
 
 /// Absolute, with links followed as far as they lead. Empty if that cannot be told.

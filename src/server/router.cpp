@@ -11,8 +11,6 @@
 namespace penstock::server {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// gRPC's, which Conduit's gateway passes on.
 int code_for(unsigned status) {
   switch (status) {

@@ -13,8 +13,6 @@
 namespace penstock::server {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// Bytes of a text, from the first up to the second.
 using Extent = std::pair<std::size_t, std::size_t>;
 using Replacements = std::map<Extent, std::string>;

@@ -18,7 +18,6 @@
 namespace penstock::server {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
 /// The rules tell a name by its end, and keeping all of a deep one for each entry would take too much memory.
 constexpr std::size_t max_name_bytes = 512;
 

@@ -14,12 +14,10 @@
 namespace penstock::sql {
 namespace {
 
-using Kind = Change::Kind;
-
-Kind kind_of(const Record& record) {
-  if (record.is_marker()) return record.marker == Marker::truncate ? Kind::truncate : Kind::declare;
-  if (record.operation == Operation::remove) return Kind::remove;
-  return record.operation == Operation::update ? Kind::update : Kind::insert;
+Change::Kind kind_of(const Record& record) {
+  if (record.is_marker()) return record.marker == Marker::truncate ? Change::Kind::truncate : Change::Kind::declare;
+  if (record.operation == Operation::remove) return Change::Kind::remove;
+  return record.operation == Operation::update ? Change::Kind::update : Change::Kind::insert;
 }
 
 class ChangeEncoder final : public Encoder {
@@ -49,11 +47,12 @@ class ChangeEncoder final : public Encoder {
     const bool has_key = change.key.is(Type::map);
     const std::string where = " WHERE " + describe(change.old_row.is(Type::map) ? change.old_row : change.key);
     switch (change.kind) {
-      case Kind::insert:
+      case Change::Kind::insert:
         return fmt::format("{} {} {}", has_key ? "UPSERT" : "INSERT", table, describe(change, &Column::is_inserted));
-      case Kind::update: return fmt::format("UPDATE {} {}{}", table, describe(change, &Column::is_updated), where);
-      case Kind::remove: return "DELETE " + table + where;
-      case Kind::truncate: return "TRUNCATE " + table;
+      case Change::Kind::update:
+        return fmt::format("UPDATE {} {}{}", table, describe(change, &Column::is_updated), where);
+      case Change::Kind::remove: return "DELETE " + table + where;
+      case Change::Kind::truncate: return "TRUNCATE " + table;
       default: return "DECLARE " + table;
     }
   }
@@ -125,19 +124,19 @@ class ChangeEncoder final : public Encoder {
       change.key = PENSTOCK_TRY(as_row(record.key, values));
     if (change.key.is(Type::map) && change.key.items().empty()) change.key = Value();
 
-    if (change.kind != Kind::remove) {
+    if (change.kind != Change::Kind::remove) {
       change.row = PENSTOCK_TRY(as_row(record.after, values));
       if (change.row.is(Type::null)) change.row = change.key;
       if (change.row.is(Type::null) || change.row.items().empty())
         return record_error("the record has no fields to write");
       change.has_unknowns = has_unknown_column(change.row);
     }
-    if (change.has_unknowns && (change.kind == Kind::insert || change.key.is(Type::null))) {
+    if (change.has_unknowns && (change.kind == Change::Kind::insert || change.key.is(Type::null))) {
       return record_error("a new row needs a value that the source's log did not carry", unknown_remedy());
     }
-    const Value before = change.kind == Kind::insert ? Value() : PENSTOCK_TRY(as_row(record.before, values));
+    const Value before = change.kind == Change::Kind::insert ? Value() : PENSTOCK_TRY(as_row(record.before, values));
     if (change.key.is(Type::map)) return take_key(before, values, change);
-    if (change.kind != Kind::insert &&
+    if (change.kind != Change::Kind::insert &&
         (before.is(Type::null) || before.items().empty() || has_unknown_column(before))) {
       return record_error("this " + std::string(name_of(record.operation)) + " has neither a key nor the whole old row",
                           unknown_remedy("give the source table a primary key"));
@@ -160,7 +159,7 @@ class ChangeEncoder final : public Encoder {
       if (value.type() <= Type::unknown) return record_error("key column " + quoted(field.name()) + " has no value");
       if (change.row.is(Type::map) && !identical(field.get(change.row), value))
         change.row = field.set(change.row, value, values);
-      const Value old = change.kind == Kind::update && before.is(Type::map) ? field.get(before) : Value();
+      const Value old = change.kind == Change::Kind::update && before.is(Type::map) ? field.get(before) : Value();
       if (old.type() <= Type::unknown || identical(old, value)) continue;
       if (!old_key) old_key = values.copy_map(change.key, 0);
       old_key->slots[index] = old;

@@ -11,8 +11,6 @@
 namespace penstock::sql {
 namespace {
 
-using Kind = RowChange::Kind;
-
 /// Below this many rows an upsert is as quick as a load.
 constexpr std::size_t rows_worth_loading = 64;
 
@@ -49,7 +47,7 @@ Status load_and_then_remove(Database& database, const Target& target, std::span<
   std::vector<Row> inserted;
   std::vector<Row> removed;
   for (const RowChange& change : changes)
-    change.kind == Kind::remove ? removed.push_back(change.key) : inserted.push_back(change.row.to_insert());
+    change.kind == RowChange::Kind::remove ? removed.push_back(change.key) : inserted.push_back(change.row.to_insert());
   PENSTOCK_TRY(load_in_runs(database, target, inserted));
   return removed.empty() ? Status() : database.remove_one_each(target, removed);
 }
@@ -130,9 +128,11 @@ class Round {
   };
 
   [[nodiscard]] bool is_like_last(const RowChange& change) const {
-    const auto plain = [](Kind kind) { return kind == Kind::insert ? Kind::upsert : kind; };
+    const auto plain = [](RowChange::Kind kind) {
+      return kind == RowChange::Kind::insert ? RowChange::Kind::upsert : kind;
+    };
     return plain(change.kind) == plain(last_->kind) &&
-           (change.kind == Kind::remove || &change.row.columns() == &last_->row.columns());
+           (change.kind == RowChange::Kind::remove || &change.row.columns() == &last_->row.columns());
   }
 
   /// False if the change must wait for the next round.
@@ -140,7 +140,7 @@ class Round {
     if (keeps_order_ && (fate.removals > 0 || !fate.inserts.empty() || fate.upsert != nullptr || fate.patch != nullptr))
       return false;
     if (fate.upsert != nullptr && fate.upsert->completes_move) return false;
-    if (change.kind == Kind::remove) {
+    if (change.kind == RowChange::Kind::remove) {
       if (fate.inserts.empty()) {
         fate.removals = has_key_ ? 1 : fate.removals + 1;
       } else {
@@ -154,13 +154,13 @@ class Round {
       return true;
     }
     if (fate.patch != nullptr && !covers(change.row, fate.patch->row)) return false;
-    if (change.kind == Kind::patch) {
+    if (change.kind == RowChange::Kind::patch) {
       fate.patch = &change;
       return true;
     }
     if (fate.upsert != nullptr && (change.row.is_written_in_parts() || !covers(change.row, fate.upsert->row)))
       return false;
-    if (fate.upsert == nullptr) fate.is_new = change.kind == Kind::insert;
+    if (fate.upsert == nullptr) fate.is_new = change.kind == RowChange::Kind::insert;
     fate.upsert = &change;
     fate.patch = nullptr;
     return true;
@@ -187,7 +187,7 @@ class Round {
     PENSTOCK_TRY(finish());
     const Row updated = change.row.to_update();
     if (PENSTOCK_TRY(database_.update(target_, {&change.key, 1}, {&updated, 1})) > 0) return {};
-    if (change.kind == Kind::patch) return row_is_missing();
+    if (change.kind == RowChange::Kind::patch) return row_is_missing();
     const Row inserted = change.row.to_insert();
     return database_.upsert(target_, change.key.columns(), {&inserted, 1});
   }
@@ -209,7 +209,7 @@ class Round {
 
 Status apply_changes(Database& database, const Target& target, std::span<const RowChange> changes, ChangeRules rules) {
   const bool only_inserts =
-      std::ranges::all_of(changes, [](const RowChange& each) { return each.kind == Kind::insert; });
+      std::ranges::all_of(changes, [](const RowChange& each) { return each.kind == RowChange::Kind::insert; });
   if (only_inserts && (!rules.has_key || (rules.may_load && changes.size() >= rows_worth_loading))) {
     std::vector<Row> rows(changes.size());
     std::ranges::transform(changes, rows.begin(), [](const RowChange& each) { return each.row.to_insert(); });

@@ -8,8 +8,6 @@
 namespace penstock::odbc {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 /// Takes `{...}`, in which `}}` is a brace, or all up to a semicolon.
 Result<std::string> take_value(std::string_view& rest) {
   rest = trim(rest);

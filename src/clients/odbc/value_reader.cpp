@@ -14,7 +14,6 @@ namespace penstock::odbc {
 namespace {
 
 using Kind = DeclaredType::Kind;
-constexpr std::size_t npos = std::string_view::npos;
 
 template <class T, class Make>
 std::optional<Value> if_any(const std::optional<T>& parsed, Make make) {

@@ -6,6 +6,9 @@
 // For connections that a Connection set up: in UTF-8, and with standard strings.
 namespace penstock::postgres {
 
+/// The server cuts a longer name short.
+inline constexpr std::size_t max_name_bytes = 63;
+
 std::string identifier(std::string_view name);
 /// An empty schema leaves the name to the search path.
 std::string identifier(std::string_view schema, std::string_view name);

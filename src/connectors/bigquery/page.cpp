@@ -9,7 +9,6 @@ namespace penstock::bigquery {
 namespace {
 
 namespace ondemand = simdjson::ondemand;
-using Kind = Page::Cell::Kind;
 
 /// BigQuery nests 15 records at most, and each may be repeated.
 constexpr int max_depth = 64;
@@ -32,10 +31,10 @@ class Flattener {
  private:
   bool add_row(ondemand::value row, int depth) {
     ondemand::value cells;
-    return row.find_field("f").get(cells) == simdjson::SUCCESS && add_items(Kind::row, cells, depth);
+    return row.find_field("f").get(cells) == simdjson::SUCCESS && add_items(Page::Cell::Kind::row, cells, depth);
   }
 
-  bool add_items(Kind kind, ondemand::value cells, int depth) {
+  bool add_items(Page::Cell::Kind kind, ondemand::value cells, int depth) {
     ondemand::array items;
     if (depth > max_depth || cells.get(items) != simdjson::SUCCESS) return false;
     const std::size_t head = page_.cells.size();
@@ -52,11 +51,12 @@ class Flattener {
     ondemand::json_type type{};
     if (content.type().get(type) != simdjson::SUCCESS) return false;
     if (type == ondemand::json_type::object) return add_row(content, depth);
-    if (type == ondemand::json_type::array) return add_items(Kind::list, content, depth);
+    if (type == ondemand::json_type::array) return add_items(Page::Cell::Kind::list, content, depth);
     std::string_view text;
     const bool is_null = type == ondemand::json_type::null;
     if (!is_null && content.get(text) != simdjson::SUCCESS) return false;
-    page_.cells.push_back({is_null ? Kind::null : Kind::text, static_cast<std::uint32_t>(text.size())});
+    page_.cells.push_back(
+        {is_null ? Page::Cell::Kind::null : Page::Cell::Kind::text, static_cast<std::uint32_t>(text.size())});
     page_.text.append(text);
     return true;
   }

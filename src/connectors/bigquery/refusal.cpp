@@ -12,37 +12,37 @@
 namespace penstock::bigquery {
 namespace {
 
-using Kind = Error::Kind;
+using ErrorKind = Error::Kind;
 
 struct Rule {
   std::string_view reason;
-  Kind kind;
+  ErrorKind kind;
   const char* remedy = "";
 };
 
 constexpr const char* more_time = "unless someone cancelled it, raise `queryTimeout`";
 
 constexpr auto rules = std::to_array<Rule>({
-    {"backendError", Kind::transient},
-    {"badGateway", Kind::transient},
-    {"internalError", Kind::transient},
-    {"rateLimitExceeded", Kind::transient},
-    {"jobBackendError", Kind::transient},
-    {"jobInternalError", Kind::transient},
-    {"jobRateLimitExceeded", Kind::transient},
-    {"tableUnavailable", Kind::transient},
-    {"quotaExceeded", Kind::fatal, "wait until the quota is renewed, or raise it in the Google Cloud console"},
-    {"accessDenied", Kind::config,
+    {"backendError", ErrorKind::transient},
+    {"badGateway", ErrorKind::transient},
+    {"internalError", ErrorKind::transient},
+    {"rateLimitExceeded", ErrorKind::transient},
+    {"jobBackendError", ErrorKind::transient},
+    {"jobInternalError", ErrorKind::transient},
+    {"jobRateLimitExceeded", ErrorKind::transient},
+    {"tableUnavailable", ErrorKind::transient},
+    {"quotaExceeded", ErrorKind::fatal, "wait until the quota is renewed, or raise it in the Google Cloud console"},
+    {"accessDenied", ErrorKind::config,
      "grant the account roles/bigquery.jobUser on the project, and roles/bigquery.dataViewer on what it reads"},
-    {"billingNotEnabled", Kind::config, "enable billing for the project"},
-    {"bytesBilledLimitExceeded", Kind::config, "read fewer columns or partitions, or raise `maximumBytesBilled`"},
-    {"invalid", Kind::config, "check `query`, `initialOffset`, `project` and `location`"},
-    {"invalidQuery", Kind::config, "correct `query`; if it has an offset, `initialOffset` must suit that column"},
-    {"notFound", Kind::config, "check the names in `query`, and `project` and `location`"},
-    {"resourcesExceeded", Kind::fatal, "simplify the query, or let it sort fewer rows"},
-    {"responseTooLarge", Kind::fatal, "select fewer rows or columns"},
-    {"stopped", Kind::fatal, more_time},
-    {"timeout", Kind::fatal, more_time},
+    {"billingNotEnabled", ErrorKind::config, "enable billing for the project"},
+    {"bytesBilledLimitExceeded", ErrorKind::config, "read fewer columns or partitions, or raise `maximumBytesBilled`"},
+    {"invalid", ErrorKind::config, "check `query`, `initialOffset`, `project` and `location`"},
+    {"invalidQuery", ErrorKind::config, "correct `query`; if it has an offset, `initialOffset` must suit that column"},
+    {"notFound", ErrorKind::config, "check the names in `query`, and `project` and `location`"},
+    {"resourcesExceeded", ErrorKind::fatal, "simplify the query, or let it sort fewer rows"},
+    {"responseTooLarge", ErrorKind::fatal, "select fewer rows or columns"},
+    {"stopped", ErrorKind::fatal, more_time},
+    {"timeout", ErrorKind::fatal, more_time},
 });
 
 }  // namespace
@@ -67,7 +67,7 @@ Error Refusal::error(bool is_patient) const {
   if (!message.empty()) text += ": " + printable(redact(message));
   if (status == 401) return config_error(text, "give a new `accessToken`, or a key of an account that is enabled");
   if (const auto* rule = std::ranges::find(rules, reason, &Rule::reason); rule != rules.end())
-    return {is_patient && reason == "quotaExceeded" ? Kind::transient : rule->kind, text, rule->remedy};
+    return {is_patient && reason == "quotaExceeded" ? ErrorKind::transient : rule->kind, text, rule->remedy};
   if (http::Response{.status = status}.may_pass()) return transient_error(text);
   return message.empty() ? config_error(text, "check `endpoint`")
                          : fatal_error(text, "look the reason up among BigQuery's error messages");

@@ -46,8 +46,7 @@ DeclaredType Dialect::stored_type(const DeclaredType& type) const {
 }
 
 Status Dialect::check_name(std::string_view name) const {
-  constexpr std::size_t max_bytes = 63;
-  if (name.size() <= max_bytes && name.find('\0') == std::string_view::npos) return {};
+  if (name.size() <= max_name_bytes && name.find('\0') == std::string_view::npos) return {};
   return record_error(quoted(name) + " cannot be a name in PostgreSQL, which keeps 63 bytes and no U+0000",
                       "rename it in a step");
 }

@@ -1,5 +1,6 @@
 #include "connectors/postgres/source_settings.hpp"
 
+#include "clients/postgres/quoting.hpp"
 #include "connectors/postgres/capture_source.hpp"
 #include "connectors/postgres/capture_state.hpp"
 #include "connectors/postgres/sample_source.hpp"
@@ -7,8 +8,6 @@
 
 namespace penstock::postgres {
 namespace {
-
-constexpr std::size_t max_name_bytes = 63;
 
 Status check_slot_name(const std::string& name) {
   if (name.size() <= max_name_bytes &&

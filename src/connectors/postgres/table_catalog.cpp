@@ -11,7 +11,7 @@
 namespace penstock::postgres {
 namespace {
 
-constexpr const char* list_tables = R"(
+constexpr const char* list_browsable_tables = R"(
   SELECT nspname, relname, pg_table_is_visible(c.oid)
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace
   WHERE relkind IN ('r', 'p') AND NOT relispartition AND relpersistence = ANY ($1::"char"[])
@@ -31,7 +31,7 @@ class Catalog : public TableCatalog {
   /// name alone.
   Result<std::vector<std::string>> names(const std::string& persistences, std::string_view schema) {
     std::vector<std::string> names;
-    for (const Rows::Row row : PENSTOCK_TRY(connection_.run(list_tables, {persistences}))) {
+    for (const Rows::Row row : PENSTOCK_TRY(connection_.run(list_browsable_tables, {persistences}))) {
       const bool needs_schema = schema.empty() ? !row.flag(2) : row[0] != schema;
       names.push_back((needs_schema ? part_of_name(row[0]) + "." : "") + part_of_name(row[1]));
     }

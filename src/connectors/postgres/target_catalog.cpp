@@ -21,7 +21,7 @@ constexpr const char* find_table = R"(
          relhasrules OR row_security_active(c.oid)
   FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace WHERE c.oid = to_regclass($1))";
 
-constexpr const char* list_columns = R"(
+constexpr const char* list_target_columns = R"(
   SELECT attnum, attname, atttypid, atttypmod, attnotnull, attgenerated <> '', attidentity = 'a'
   FROM pg_catalog.pg_attribute WHERE attrelid = $1 AND attnum > 0 AND NOT attisdropped ORDER BY attnum)";
 
@@ -75,7 +75,7 @@ Result<std::optional<TargetTable>> describe_target(Connection& connection, TypeC
                     .takes_copy = !head.flag(5)};
 
   std::map<std::int64_t, std::size_t> places;
-  const Rows columns = PENSTOCK_TRY(connection.run_often(list_columns, {head.text(0)}));
+  const Rows columns = PENSTOCK_TRY(connection.run_often(list_target_columns, {head.text(0)}));
   table.layout = layout_of(columns);
   for (const Rows::Row row : columns) {
     places[row.number(0)] = table.types.size();

@@ -44,7 +44,6 @@ bool fits_interval(const Interval& interval, std::string_view name) {
 
 /// For the types that we pass as text, and whose input the server would round or cut.
 bool fits_native(std::string_view text, std::string_view name) {
-  constexpr std::size_t max_name_bytes = 63;
   const auto fraction_fits = [&](std::size_t digits) {
     const std::string_view fraction = text.substr(std::min(text.find('.'), text.size() - 1) + 1);
     const std::string_view significant = fraction.substr(0, fraction.find_first_not_of("0123456789"));

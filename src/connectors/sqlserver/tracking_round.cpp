@@ -10,10 +10,18 @@ namespace penstock::sqlserver {
 namespace {
 
 /// The columns of the result before the table's. All but the last are headers.
-enum Own : std::uint8_t { version, creation_version, operation, changed_columns, change_context, has_row, own_count };
-constexpr std::array<std::string_view, has_row> headers{"jdbc.SYS_CHANGE_VERSION", "jdbc.SYS_CHANGE_CREATION_VERSION",
-                                                        "jdbc.SYS_CHANGE_OPERATION", "jdbc.SYS_CHANGE_COLUMNS",
-                                                        "jdbc.SYS_CHANGE_CONTEXT"};
+enum TrackingColumn : std::uint8_t {
+  change_version,
+  creation_version,
+  change_operation,
+  changed_columns,
+  change_context,
+  has_row,
+  tracking_count
+};
+constexpr std::array<std::string_view, has_row> tracking_headers{
+    "jdbc.SYS_CHANGE_VERSION", "jdbc.SYS_CHANGE_CREATION_VERSION", "jdbc.SYS_CHANGE_OPERATION",
+    "jdbc.SYS_CHANGE_COLUMNS", "jdbc.SYS_CHANGE_CONTEXT"};
 
 std::string changes_query(const Layout& layout) {
   std::string columns;
@@ -64,7 +72,7 @@ class TrackingRound final : public Stage {
     if (layout.key.empty()) return transient_error(table.name.label() + " has lost its primary key");
     changes_ = PENSTOCK_TRY(
         session_.server.connection().query(changes_query(layout), std::array{Value::of_integer(after.version())}));
-    maker_ = session_.maker_for(layout, changes_->columns().subspan(own_count), headers);
+    maker_ = session_.maker_for(layout, changes_->columns().subspan(tracking_count), tracking_headers);
     return {};
   }
 
@@ -83,14 +91,15 @@ class TrackingRound final : public Stage {
       record.operation = Operation::remove;
       record.before = image;
       std::ranges::fill(slots, Value::unknown());
-      for (const std::size_t place : maker_->schema()->key) slots[place] = fields[own_count + place];
+      for (const std::size_t place : maker_->schema()->key) slots[place] = fields[tracking_count + place];
     } else {
-      record.operation = fields[operation].chars() == "I" ? Operation::create : Operation::update;
+      record.operation = fields[change_operation].chars() == "I" ? Operation::create : Operation::update;
       record.after = image;
-      std::ranges::copy(fields.subspan(own_count), slots.begin());
+      std::ranges::copy(fields.subspan(tracking_count), slots.begin());
     }
-    std::array<std::string_view, headers.size() + 1> texts{operation_code(record.operation)};
-    for (std::size_t index = 0; index < headers.size(); ++index) texts[index + 1] = header_text(fields[index], values);
+    std::array<std::string_view, tracking_headers.size() + 1> texts{operation_code(record.operation)};
+    for (std::size_t index = 0; index < tracking_headers.size(); ++index)
+      texts[index + 1] = header_text(fields[index], values);
     maker_->complete(record, values, texts);
     if (!row.damage.ok()) batch.unreadable.push_back({record.origin, row.damage.error()});
   }

@@ -14,7 +14,6 @@ namespace penstock::expr::go {
 namespace {
 
 using Kind = Token::Kind;
-constexpr std::size_t npos = std::string_view::npos;
 
 bool is_name_byte(char byte) { return is_ascii_word(byte) || !is_ascii(byte); }
 

@@ -80,7 +80,8 @@ Status expand(Buffer& out, std::string_view replacement, const Matches& match) {
 }
 
 template <bool Expands>
-constexpr auto replaced = [](Scope& scope, const Pattern& pattern, Printed text, Printed replacement) -> Result<Value> {
+constexpr auto matches_replaced =
+    [](Scope& scope, const Pattern& pattern, Printed text, Printed replacement) -> Result<Value> {
   Buffer& out = scope.values.scratch();
   std::size_t done = 0;
   for (Matches match(pattern, text, Expands); match.next(); done = match.end()) {
@@ -105,7 +106,8 @@ constexpr auto found_all = [](Scope& scope, const Pattern& pattern, Printed text
   return scope.values.list(found);
 };
 
-constexpr auto pieces = [](Scope& scope, const Pattern& pattern, Printed text, std::int64_t most) -> Result<Value> {
+constexpr auto pieces_between = [](Scope& scope, const Pattern& pattern, Printed text,
+                                   std::int64_t most) -> Result<Value> {
   if (most == 0) return Value::of_list({});
   std::vector<Value> found;
   std::size_t done = 0;
@@ -138,15 +140,15 @@ void declare_patterns(Library& library) {
       .example(R"({{ regexFindAll "[0-9]+" "a12b3" -1 }})", R"("[12 3]")");
   library
       .add("regexReplaceAll", "pattern, text, replacement",
-           "The text with each match replaced. `$1` and `${name}` are groups.", replaced<true>)
+           "The text with each match replaced. `$1` and `${name}` are groups.", matches_replaced<true>)
       .example(R"({{ regexReplaceAll "(a+)b" "aab" "$1-" }})", R"("aa-")");
   library
       .add("regexReplaceAllLiteral", "pattern, text, replacement", "The same, with the replacement taken as it is.",
-           replaced<false>)
+           matches_replaced<false>)
       .example(R"({{ regexReplaceAllLiteral "a+" "aab" "$1" }})", R"("$1b")");
   library
       .add("regexSplit", "pattern, text, most", "The pieces between the matches; all of them if `most` is negative.",
-           pieces)
+           pieces_between)
       .example(R"({{ regexSplit ", *" "a, b,c" -1 }})", R"("[a b c]")");
 }
 

@@ -14,7 +14,7 @@
 namespace penstock::debezium {
 namespace {
 
-constexpr auto type_names = std::to_array<std::string_view>(
+constexpr auto avro_type_names = std::to_array<std::string_view>(
     {"boolean", "int", "int", "int", "long", "float", "double", "string", "bytes", "array", "record"});
 /// What the converter assumes of a decimal that states none.
 constexpr int assumed_precision = 64;
@@ -91,7 +91,7 @@ class SchemaPrinter {
     if (schema.type == ConnectType::array) {
       members.insert(0, R"(,"items":)" + PENSTOCK_TRY(print(schema.members.front(), space)));
     }
-    const std::string_view type = type_names[static_cast<std::size_t>(schema.type)];
+    const std::string_view type = avro_type_names[static_cast<std::size_t>(schema.type)];
     return members.empty() ? fmt::format(R"("{}")", type) : fmt::format(R"({{"type":"{}"{}}})", type, members);
   }
 

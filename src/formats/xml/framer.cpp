@@ -4,6 +4,7 @@
 
 #include "core/bytes.hpp"
 #include "core/limits.hpp"
+#include "core/text.hpp"
 
 namespace penstock::xml {
 namespace {
@@ -12,7 +13,6 @@ namespace {
 constexpr std::size_t piece_bytes = std::size_t{64} << 10;
 /// Starts a context that is not a record's.
 constexpr std::string_view between_records = "#";
-constexpr std::size_t npos = std::string_view::npos;
 
 Frame filler(std::string_view bytes) { return {Frame::Kind::filler, 0, bytes.size(), count_newlines(bytes)}; }
 

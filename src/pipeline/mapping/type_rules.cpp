@@ -6,14 +6,14 @@
 namespace penstock::mapping {
 namespace {
 
-using Kind = DeclaredType::Kind;
+using TypeKind = DeclaredType::Kind;
 
 constexpr std::int32_t unlimited = std::numeric_limits<std::int32_t>::max();
 
-bool is_integer(Kind kind) { return kind >= Kind::tinyint && kind <= Kind::bigint; }
-bool is_number(Kind kind) { return kind >= Kind::tinyint && kind <= Kind::decimal; }
-bool is_text(Kind kind) { return kind == Kind::character || kind == Kind::varchar; }
-bool is_timestamp(Kind kind) { return kind == Kind::timestamp || kind == Kind::zoned_timestamp; }
+bool is_integer(TypeKind kind) { return kind >= TypeKind::tinyint && kind <= TypeKind::bigint; }
+bool is_number(TypeKind kind) { return kind >= TypeKind::tinyint && kind <= TypeKind::decimal; }
+bool is_text(TypeKind kind) { return kind == TypeKind::character || kind == TypeKind::varchar; }
+bool is_timestamp(TypeKind kind) { return kind == TypeKind::timestamp || kind == TypeKind::zoned_timestamp; }
 Fit whole_if(bool fits) { return fits ? Fit::whole : Fit::some; }
 
 /// The most digits that an exact number has on either side of its point.
@@ -24,10 +24,10 @@ struct Digits {
 
 Digits digits_of(const DeclaredType& type) {
   switch (type.kind) {
-    case Kind::tinyint: return {3, 0};
-    case Kind::smallint: return {5, 0};
-    case Kind::integer: return {10, 0};
-    case Kind::bigint: return {19, 0};
+    case TypeKind::tinyint: return {3, 0};
+    case TypeKind::smallint: return {5, 0};
+    case TypeKind::integer: return {10, 0};
+    case TypeKind::bigint: return {19, 0};
     default:
       return type.precision ? Digits{*type.precision - type.scale.value_or(0), type.scale.value_or(0)} : Digits();
   }
@@ -38,16 +38,16 @@ std::int32_t length_of(const DeclaredType& type) {
   const auto behind_point = [](std::int32_t digits) { return digits > 0 ? digits + 1 : 0; };
   const std::int32_t fraction = behind_point(type.precision.value_or(0));
   switch (type.kind) {
-    case Kind::boolean: return 5;
-    case Kind::real:
-    case Kind::double_precision: return 24;
-    case Kind::character: return type.precision.value_or(1);
-    case Kind::varchar:
-    case Kind::varbinary: return type.precision.value_or(unlimited);
-    case Kind::date: return 10;
-    case Kind::time: return 8 + fraction;
-    case Kind::timestamp: return 19 + fraction;
-    case Kind::zoned_timestamp: return 25 + fraction;
+    case TypeKind::boolean: return 5;
+    case TypeKind::real:
+    case TypeKind::double_precision: return 24;
+    case TypeKind::character: return type.precision.value_or(1);
+    case TypeKind::varchar:
+    case TypeKind::varbinary: return type.precision.value_or(unlimited);
+    case TypeKind::date: return 10;
+    case TypeKind::time: return 8 + fraction;
+    case TypeKind::timestamp: return 19 + fraction;
+    case TypeKind::zoned_timestamp: return 25 + fraction;
     default: break;
   }
   const Digits digits = digits_of(type);
@@ -56,14 +56,14 @@ std::int32_t length_of(const DeclaredType& type) {
 
 Fit fit_of_numbers(const DeclaredType& from, const DeclaredType& to) {
   if (is_integer(from.kind) && is_integer(to.kind)) return whole_if(from.kind <= to.kind);
-  if (from.kind == Kind::real || from.kind == Kind::double_precision) {
-    return whole_if(to.kind == from.kind || to.kind == Kind::double_precision ||
-                    (to.kind == Kind::decimal && !to.precision));
+  if (from.kind == TypeKind::real || from.kind == TypeKind::double_precision) {
+    return whole_if(to.kind == from.kind || to.kind == TypeKind::double_precision ||
+                    (to.kind == TypeKind::decimal && !to.precision));
   }
   const Digits given = digits_of(from);
-  if (to.kind == Kind::real || to.kind == Kind::double_precision) {
+  if (to.kind == TypeKind::real || to.kind == TypeKind::double_precision) {
     const int kept =
-        to.kind == Kind::real ? std::numeric_limits<float>::digits10 : std::numeric_limits<double>::digits10;
+        to.kind == TypeKind::real ? std::numeric_limits<float>::digits10 : std::numeric_limits<double>::digits10;
     return whole_if(given.whole != unlimited && given.whole + given.fraction <= kept);
   }
   const Digits room = digits_of(to);
@@ -72,8 +72,8 @@ Fit fit_of_numbers(const DeclaredType& from, const DeclaredType& to) {
 }
 
 Fit fit_of_times(const DeclaredType& from, const DeclaredType& to) {
-  if (from.kind == Kind::date && is_timestamp(to.kind)) return Fit::whole;
-  if (from.kind == to.kind || (from.kind == Kind::timestamp && to.kind == Kind::zoned_timestamp))
+  if (from.kind == TypeKind::date && is_timestamp(to.kind)) return Fit::whole;
+  if (from.kind == to.kind || (from.kind == TypeKind::timestamp && to.kind == TypeKind::zoned_timestamp))
     return whole_if(!from.precision || !to.precision || from.precision <= to.precision);
   return is_timestamp(from.kind) ? Fit::drops_part : Fit::none;
 }
@@ -82,16 +82,16 @@ Fit fit_of_times(const DeclaredType& from, const DeclaredType& to) {
 
 Fit fit_of(const DeclaredType& from, const DeclaredType& to) {
   const auto both = [&](auto is_of_family) { return is_of_family(from.kind) && is_of_family(to.kind); };
-  if (from.kind == Kind::undeclared || to.kind == Kind::undeclared) return Fit::whole;
-  if ((from.kind == Kind::varbinary) != (to.kind == Kind::varbinary)) return Fit::none;
-  if (is_text(to.kind) || to.kind == Kind::varbinary) return whole_if(length_of(from) <= length_of(to));
-  if (is_text(from.kind)) return to.kind < Kind::list ? Fit::some : Fit::none;
+  if (from.kind == TypeKind::undeclared || to.kind == TypeKind::undeclared) return Fit::whole;
+  if ((from.kind == TypeKind::varbinary) != (to.kind == TypeKind::varbinary)) return Fit::none;
+  if (is_text(to.kind) || to.kind == TypeKind::varbinary) return whole_if(length_of(from) <= length_of(to));
+  if (is_text(from.kind)) return to.kind < TypeKind::list ? Fit::some : Fit::none;
   if (both(is_number)) return fit_of_numbers(from, to);
-  if (both([](Kind kind) { return kind == Kind::boolean || is_number(kind); }))
-    return whole_if(from.kind == Kind::boolean);
-  if (both([](Kind kind) { return kind >= Kind::date && kind <= Kind::zoned_timestamp; }))
+  if (both([](TypeKind kind) { return kind == TypeKind::boolean || is_number(kind); }))
+    return whole_if(from.kind == TypeKind::boolean);
+  if (both([](TypeKind kind) { return kind >= TypeKind::date && kind <= TypeKind::zoned_timestamp; }))
     return fit_of_times(from, to);
-  return from.kind == to.kind || both([](Kind kind) { return kind >= Kind::row; }) ? Fit::whole : Fit::none;
+  return from.kind == to.kind || both([](TypeKind kind) { return kind >= TypeKind::row; }) ? Fit::whole : Fit::none;
 }
 
 }  // namespace penstock::mapping

@@ -6,9 +6,10 @@
 namespace penstock::lookup {
 namespace {
 
+using Kind = DeclaredType::Kind;
+
 /// A decimal's figures stay with it when it is given a type that has none.
 Result<odbc::ValueReader> reader_for(const Output& output, ValuePool& values) {
-  using Kind = DeclaredType::Kind;
   const DeclaredType& own = output.column_type;
   std::vector<FieldAttribute> attributes;
   for (const auto& [name, text] : output.attributes) attributes.push_back({name, text});

@@ -9,8 +9,6 @@
 namespace penstock::sql {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_offset(std::string_view text) { return text == "${OFFSET}" || text == "${offset}"; }
 bool is_word(char byte) { return is_ascii_word(byte) || !is_ascii(byte); }
 

@@ -7,8 +7,6 @@
 namespace penstock::lookup {
 namespace {
 
-constexpr std::size_t npos = std::string_view::npos;
-
 bool is_any_of(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
 }

@@ -10,8 +10,6 @@
 namespace penstock::odbc::writing {
 namespace {
 
-constexpr std::size_t npos = std::string::npos;
-
 /// Servers quote the value that they refuse, or add it after the reason.
 std::string without_values(const Error& error) {
   const std::size_t codes = std::min(error.message.rfind(" (SQLSTATE "), error.message.size());

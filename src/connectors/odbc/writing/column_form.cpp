@@ -14,7 +14,6 @@ namespace {
 using Kind = DeclaredType::Kind;
 using Catch = ColumnForm::Catch;
 using Unit = Profile::Unit;
-constexpr std::size_t npos = std::string_view::npos;
 
 /// A name such as `timestamp(3) with time zone`, taken apart.
 struct TypeName {

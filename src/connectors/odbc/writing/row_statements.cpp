@@ -11,7 +11,6 @@
 namespace penstock::odbc::writing {
 namespace {
 
-using Kind = Edit::Kind;
 using Upsert = Profile::Upsert;
 using Values = std::span<const Value>;
 using Places = std::vector<std::size_t>;
@@ -30,11 +29,11 @@ class Performer {
 
   Result<std::uint64_t> run() {
     PENSTOCK_TRY(check_sizes());
-    if (edit_.kind == Kind::update) return update();
-    PENSTOCK_TRY(edit_.kind == Kind::insert       ? insert(edit_.values, "")
-                 : edit_.kind == Kind::remove     ? remove()
-                 : edit_.kind == Kind::remove_one ? remove_one_each(edit_, channel_)
-                                                  : upsert());
+    if (edit_.kind == Edit::Kind::update) return update();
+    PENSTOCK_TRY(edit_.kind == Edit::Kind::insert       ? insert(edit_.values, "")
+                 : edit_.kind == Edit::Kind::remove     ? remove()
+                 : edit_.kind == Edit::Kind::remove_one ? remove_one_each(edit_, channel_)
+                                                        : upsert());
     return 0;
   }
 
@@ -98,7 +97,7 @@ class Performer {
   }
 
   Status upsert() {
-    if (edit_.kind == Kind::insert_missing) settable_.clear();
+    if (edit_.kind == Edit::Kind::insert_missing) settable_.clear();
     if (rules_.upsert == Upsert::on_conflict) {
       const std::string action = settable_.empty() ? "NOTHING" : "UPDATE SET " + list(settable_, "{0} = excluded.{0}");
       return insert(edit_.values, fmt::format(" ON CONFLICT ({}) DO {}", list(key_, "{0}"), action));
@@ -174,7 +173,7 @@ class Performer {
 }  // namespace
 
 Result<std::uint64_t> perform(const Edit& edit, Channel& channel) {
-  if (edit.kind != Kind::statement) {
+  if (edit.kind != Edit::Kind::statement) {
     if (edit.columns.empty()) return record_error("the table generates every column that the record has");
     return Performer(edit, channel).run();
   }

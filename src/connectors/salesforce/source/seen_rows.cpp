@@ -8,7 +8,7 @@ namespace penstock::salesforce {
 namespace {
 
 constexpr std::string_view key_prefix = "salesforce.seen/";
-constexpr std::uint64_t version = 1;
+constexpr std::uint64_t rows_version = 1;
 
 std::uint64_t digest_of_numbers(std::int64_t one, std::int64_t other, std::uint64_t seed) {
   const std::array numbers{one, other};
@@ -36,7 +36,7 @@ std::string SeenRows::Group::key() const { return std::string(key_prefix) + std:
 
 std::string SeenRows::Group::packed() const {
   Packer packer;
-  packer.number(version).number(first).number(static_cast<std::uint64_t>(latest_second));
+  packer.number(rows_version).number(first).number(static_cast<std::uint64_t>(latest_second));
   for (const std::uint64_t digest : digests) packer.number(digest);
   return packer.take();
 }
@@ -47,7 +47,7 @@ Status SeenRows::resume(std::uint64_t count) {
   StateChanges changes;
   for (const auto& [key, bytes] : PENSTOCK_TRY(state_.read(owner_, key_prefix))) {
     Unpacker unpacker(bytes);
-    const bool is_known = unpacker.number() == version;
+    const bool is_known = unpacker.number() == rows_version;
     Group group{unpacker.number(), static_cast<std::int64_t>(unpacker.number())};
     if (!is_known || group.first >= count) {
       changes.erase(owner_, key);
