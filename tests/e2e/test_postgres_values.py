@@ -577,4 +577,4 @@ def test_a_table_is_created_from_a_typed_file(penstock, shop, copy):
     penstock.pipeline(source("out.jsonl", "file", format="opencdc"), copy.destination("db"))
     penstock.once("--state", "second")
     assert_same(shop, copy, ["t"])
-    assert copy.types("t") == shop.types("t") | {"token": "text", "extra": "text"}
+    assert copy.types("t") == shop.types("t")
