@@ -169,14 +169,14 @@ def _with_computed(row: Row | None) -> Row | None:
 
 
 def computed_order(rng: random.Random, number: int) -> Case:
-    """Five computed columns, then large and other orders routed apart and joined again, the large ones first."""
+    """Five computed columns, then large and other orders routed apart and joined again, deletes first."""
     operation, old, new = _order_change(rng, number)
     before, after = _with_computed(old), _with_computed(new)
     changes = [(operation, before, after)]
     if before and after:
         was_large, is_large = (_columns(row)["total"] > 50_000 for row in (before, after))
         if was_large != is_large:
-            changes = [("create", None, after), ("delete", before, None)][:: 1 if is_large else -1]
+            changes = [("delete", before, None), ("create", None, after)]
     return _wrap(number, operation, old, new)[0], "\n".join(_wrap(number, *change)[1] for change in changes)
 
 
