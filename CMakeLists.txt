@@ -71,7 +71,7 @@ target_include_directories(penstock_objects PUBLIC src)
 target_link_libraries(penstock_objects PUBLIC
                       PkgConfig::SYSTEM_LIBRARIES ${CCTZ} ${RDKAFKA} Threads::Threads fmt::fmt simdjson::simdjson)
 target_link_libraries(penstock_objects PRIVATE Boost::headers)
-# Only others' headers, so that no edit of ours rebuilds everything. clang-tidy does without, and finds a missing include.
+# Only others' headers, so that no edit of ours rebuilds everything.
 target_precompile_headers(penstock_objects PRIVATE <algorithm> <array> <atomic> <charconv> <chrono> <cmath>
                           <condition_variable> <deque> <filesystem> <functional> <map> <memory> <mutex> <optional> <set>
                           <span> <string> <thread> <unordered_map> <variant> <vector> <fmt/core.h>)

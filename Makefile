@@ -49,8 +49,9 @@ demo: all needs-demo
 test: build-tests $(SERVERS)
 	$(call run_tests,build,-m 'not full')
 
-test-full: build-tests $(SERVERS) needs-test-full build/spark/fetched build/bench/debezium/ToFile.class
+test-full: build-tests $(SERVERS) needs-test-full needs-lint build/spark/fetched build/bench/debezium/ToFile.class
 	$(call run_tests,build,,PENSTOCK_FULL=1)
+	@scripts/tidy.sh build $(filter src/%.cpp,$(CXX_FILES))
 	$(MAKE) sanitize SANITIZE=address,undefined
 	$(MAKE) sanitize SANITIZE=thread
 
