@@ -46,8 +46,8 @@ def _cells(row: Row) -> list[str]:
 
 
 def _other(name: str, other: Result, own: Result) -> str:
-    rate, cpu = other.ratio(own, "wall"), own.ratio(other, "cpu")
-    return f"{name} ({other.median.memory / 1e6:,.0f} MB): {rate:.1f}× its rate, {cpu:.2g}× its CPU"
+    rate, cpu = other.ratio(own, "wall"), float(f"{own.ratio(other, 'cpu'):.2g}")
+    return f"{name} ({other.median.memory / 1e6:,.0f} MB): {rate:.1f}× its rate, {cpu:g}× its CPU"
 
 
 def _verdict(verdict: Verdict) -> str:
