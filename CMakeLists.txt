@@ -66,6 +66,9 @@ include(cmake/rdkafka.cmake)
 file(GLOB_RECURSE library_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER library_sources EXCLUDE REGEX "/src/cli/")
 add_library(penstock_objects OBJECT ${library_sources})
+# Compiled as one unit, core makes a pipeline need a tenth more CPU.
+file(GLOB core_sources src/core/*.cpp)
+set_source_files_properties(${core_sources} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 group_by_folder(penstock_objects)
 target_include_directories(penstock_objects PUBLIC src)
 target_link_libraries(penstock_objects PUBLIC
